@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/thaw.h version REGEX "define THAW_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(thaw VERSION ${version} LANGUAGES C)
+
+option(THAW_TESTS "Build the tests" OFF)
+option(THAW_WERROR "Treat warnings as errors" OFF)
+set(THAW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers -fno-math-errno)
+if(THAW_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(THAW_SANITIZE)
+  add_compile_options(-fsanitize=${THAW_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${THAW_SANITIZE})
+endif()
+
+find_package(OpenMP REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libarchive libxxhash uchardet)
+find_library(csv_library csv REQUIRED)
+
+# The library's code, internals visible: the command and the tests link this.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/(cli|kernel)/[^/]*$")
+add_library(thaw_core STATIC ${sources})
+target_include_directories(thaw_core PUBLIC include PRIVATE src)
+target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library} m)
+include(cmake/kernels.cmake)
+
+if(THAW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+# The hot loops, built once for each kind of CPU.

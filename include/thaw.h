@@ -1,0 +1,239 @@
+/* thaw: a recommender engine for new users and new items.
+ *
+ * Gather events in a thaw_data, train a thaw_model, open a thaw_view on it, and ask the view
+ * questions. Every answer is a thaw_table.
+ *
+ * - A function that can fail takes a thaw_context first and returns a thaw_status. On failure the
+ *   context's message names the cause, and any handle it was to return is NULL.
+ * - Each handle has one free function, which accepts NULL. Strings passed in are UTF-8 and are
+ *   copied where they are kept.
+ * - A zeroed option struct asks for the defaults.
+ * - Models, views and tables never change once made, so many threads may read one at a time,
+ *   each with a context of its own.
+ */
+#ifndef THAW_H
+#define THAW_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define THAW_VERSION "0.1.0"
+
+#define THAW_API __attribute__((visibility("default")))
+#define THAW_CHECKED __attribute__((warn_unused_result))
+
+/* The version of the library that is loaded. */
+THAW_API const char *thaw_version(void);
+
+/* ---- Calls ---- */
+
+typedef enum thaw_status {
+    THAW_OK,
+    THAW_BAD_ARGUMENT, /* an unknown model or option, or a value out of range */
+    THAW_BAD_INPUT,    /* data or a model file that cannot be used */
+    THAW_FILE_ERROR,   /* the system refused a read or a write */
+    THAW_NO_MEMORY,
+    THAW_CANCELLED,
+} thaw_status;
+
+/* What the host lends to a call. Callbacks are optional and run only on the calling thread. */
+typedef struct thaw_context {
+    int threads; /* 0: every core */
+    /* Called often during long work; total is 0 where it is unknown. Return false to cancel. */
+    bool (*progress)(void *host, const char *stage, int64_t done, int64_t total);
+    /* Something the user should know, such as rows that were skipped. */
+    void (*notice)(void *host, const char *text);
+    void *host;
+    char message[1024]; /* why the last call failed */
+} thaw_context;
+
+typedef enum thaw_side { THAW_USERS, THAW_ITEMS } thaw_side;
+
+/* A borrowed list of strings. Where a list is optional, a NULL `at` means "not given". */
+typedef struct thaw_strings {
+    const char *const *at;
+    int64_t count;
+} thaw_strings;
+
+/* ---- Tables ---- */
+
+typedef struct thaw_table thaw_table;
+
+typedef enum thaw_type { THAW_TEXT, THAW_INTEGER, THAW_REAL } thaw_type;
+
+THAW_API int64_t thaw_table_rows(const thaw_table *table);
+THAW_API int thaw_table_columns(const thaw_table *table);
+THAW_API const char *thaw_table_name(const thaw_table *table, int column);
+THAW_API thaw_type thaw_table_type(const thaw_table *table, int column);
+/* The column of that name, or -1. */
+THAW_API int thaw_table_find(const thaw_table *table, const char *name);
+/* A text cell, which lives as long as the table; NULL for any other cell. */
+THAW_API const char *thaw_table_text(const thaw_table *table, int64_t row, int column);
+/* An integer or real cell; NaN for an undefined value and for any other cell. */
+THAW_API double thaw_table_number(const thaw_table *table, int64_t row, int column);
+THAW_API void thaw_table_free(thaw_table *table);
+
+typedef enum thaw_format { THAW_CSV, THAW_JSON, THAW_ALIGNED } thaw_format;
+
+/* Writes to an open stream. Text stays text: inert in a spreadsheet, harmless on a terminal. */
+THAW_API THAW_CHECKED thaw_status thaw_table_write(thaw_context *context, const thaw_table *table,
+                                                   thaw_format format, FILE *stream);
+/* Writes a file; a failure leaves any earlier file of that name whole. */
+THAW_API THAW_CHECKED thaw_status thaw_table_save(thaw_context *context, const thaw_table *table,
+                                                  thaw_format format, const char *path);
+
+/* ---- Data ---- */
+
+/* Events and attributes, in any order. */
+typedef struct thaw_data thaw_data;
+
+typedef struct thaw_event {
+    const char *user;
+    const char *item;
+    /* "rating", an event name such as "view" or "purchase", or NULL for an unnamed event. */
+    const char *kind;
+    double value; /* the rating, or how many times the event happened */
+    bool has_time;
+    double time; /* Unix seconds */
+} thaw_event;
+
+THAW_API THAW_CHECKED thaw_status thaw_data_new(thaw_context *context, thaw_data **data);
+THAW_API THAW_CHECKED thaw_status thaw_data_add_event(thaw_context *context, thaw_data *data,
+                                                      const thaw_event *event);
+/* A later value replaces an earlier one; an empty value means "missing". */
+THAW_API THAW_CHECKED thaw_status thaw_data_add_attribute(thaw_context *context, thaw_data *data,
+                                                          thaw_side side, const char *id,
+                                                          const char *name, const char *value);
+/* Adds a file's rows; the path "-" is standard input. `columns` is NULL, or names the columns
+ * that their headings do not reveal: "user=buyer,item=3". A failure may leave some rows added. */
+THAW_API THAW_CHECKED thaw_status thaw_data_read_events(thaw_context *context, thaw_data *data,
+                                                        const char *path, const char *columns);
+THAW_API THAW_CHECKED thaw_status thaw_data_read_attributes(thaw_context *context, thaw_data *data,
+                                                            thaw_side side, const char *path);
+THAW_API void thaw_data_free(thaw_data *data);
+
+/* Reads a file of ids into a table with the column `id`. */
+THAW_API THAW_CHECKED thaw_status thaw_read_ids(thaw_context *context, const char *path,
+                                                thaw_table **ids);
+/* Reads a file of (user, item) or (a, b) pairs into a table with the columns `a` and `b`. */
+THAW_API THAW_CHECKED thaw_status thaw_read_pairs(thaw_context *context, const char *path,
+                                                  const char *columns, thaw_table **pairs);
+
+/* How data is to be understood. */
+typedef struct thaw_data_options {
+    const char *feedback; /* "ratings" or "implicit"; NULL: whichever most rows are */
+    thaw_strings weights; /* "EVENT=X" */
+    uint64_t seed;        /* drives every random choice, and the order of ties */
+} thaw_data_options;
+
+/* ---- Models ---- */
+
+typedef struct thaw_model thaw_model;
+
+/* The registry: `model,default,summary`. */
+THAW_API THAW_CHECKED thaw_status thaw_list_models(thaw_context *context, thaw_table **models);
+/* A model's options: `option,type,default,range,help`. */
+THAW_API THAW_CHECKED thaw_status thaw_list_options(thaw_context *context, const char *model,
+                                                    thaw_table **options);
+
+typedef struct thaw_train_options {
+    const char *model;     /* NULL: the default model */
+    thaw_strings settings; /* "KEY=VALUE" */
+    thaw_data_options data;
+    bool strip; /* leave out what only retraining needs */
+} thaw_train_options;
+
+/* Checks the model's name and settings, so that a mistake shows before a large file is read. */
+THAW_API THAW_CHECKED thaw_status thaw_train_check(thaw_context *context,
+                                                   const thaw_train_options *options);
+/* The model keeps its own copy of the data. */
+THAW_API THAW_CHECKED thaw_status thaw_train(thaw_context *context, const thaw_data *data,
+                                             const thaw_train_options *options, thaw_model **model);
+/* A failure leaves any earlier file of that name whole. */
+THAW_API THAW_CHECKED thaw_status thaw_model_save(thaw_context *context, const thaw_model *model,
+                                                  const char *path);
+/* Maps the file: replace it by renaming, as thaw_model_save does, never by writing into it. */
+THAW_API THAW_CHECKED thaw_status thaw_model_load(thaw_context *context, const char *path,
+                                                  thaw_model **model);
+/* What the model is and what it understood of its data: `key,value`. */
+THAW_API THAW_CHECKED thaw_status thaw_model_describe(thaw_context *context,
+                                                      const thaw_model *model, thaw_table **facts);
+THAW_API void thaw_model_free(thaw_model *model);
+
+/* ---- Queries ---- */
+
+/* A model together with events and attributes that training never saw. */
+typedef struct thaw_view thaw_view;
+
+/* `extra` may be NULL and is copied. The model must outlive the view. */
+THAW_API THAW_CHECKED thaw_status thaw_view_open(thaw_context *context, const thaw_model *model,
+                                                 const thaw_data *extra, thaw_view **view);
+THAW_API void thaw_view_free(thaw_view *view);
+
+typedef struct thaw_list_request {
+    thaw_strings ids;    /* whose lists; not given: everyone the view knows */
+    int64_t length;      /* 0: ten */
+    thaw_strings only;   /* if given, nothing else may be listed */
+    thaw_strings except; /* never listed */
+    /* The kinds of event that keep an item off its user's list; not given: every kind. */
+    thaw_strings exclude_events;
+    bool explain;
+} thaw_list_request;
+
+/* Each user's best items: `user,rank,item,score,basis,newcomer`, then `title` where items have
+ * one, and `reason` on request. An unknown user is answered as a newcomer. */
+THAW_API THAW_CHECKED thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
+                                                 const thaw_list_request *request,
+                                                 thaw_table **lists);
+/* The nearest users of users, or items of items: `user,rank,similar,score,basis,newcomer` or
+ * `item,rank,similar,...`, then `title` where the side has one. */
+THAW_API THAW_CHECKED thaw_status thaw_similar(thaw_context *context, const thaw_view *view,
+                                               thaw_side side, const thaw_list_request *request,
+                                               thaw_table **lists);
+/* A rating for each pair, in order: `user,item,rating,basis,newcomer`. */
+THAW_API THAW_CHECKED thaw_status thaw_predict(thaw_context *context, const thaw_view *view,
+                                               thaw_strings users, thaw_strings items,
+                                               thaw_table **ratings);
+
+/* ---- Similarity without a model ---- */
+
+/* The measures: `measure,summary`. */
+THAW_API THAW_CHECKED thaw_status thaw_list_measures(thaw_context *context, thaw_table **measures);
+
+typedef struct thaw_similarity_request {
+    thaw_side between;
+    const char *measure; /* NULL: "bcdcor" */
+    const char *missing; /* "pairwise" or "zero"; NULL: pairwise for ratings, zero otherwise */
+    int64_t top;         /* each one's `top` most similar; or 0, with pairs in `a` and `b` */
+    thaw_strings a;
+    thaw_strings b;
+    thaw_data_options data;
+} thaw_similarity_request;
+
+/* The statistic as defined, with no sign or shrinkage added: `a,b,similarity,overlap`. */
+THAW_API THAW_CHECKED thaw_status thaw_similarity(thaw_context *context, const thaw_data *data,
+                                                  const thaw_similarity_request *request,
+                                                  thaw_table **similarities);
+
+/* Observations in rows: values[row * dimensions + dimension]. */
+typedef struct thaw_sample {
+    const double *values;
+    int64_t rows;
+    int64_t dimensions;
+} thaw_sample;
+
+/* The bias-corrected distance correlation of two samples with the same number of rows, at least
+ * 4. O(n log n) where both have one dimension, otherwise O(n^2); O(n) memory. */
+THAW_API THAW_CHECKED thaw_status thaw_bcdcor(thaw_context *context, thaw_sample x, thaw_sample y,
+                                              double *correlation);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

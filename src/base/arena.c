@@ -1,0 +1,131 @@
+#include "base/arena.h"
+
+#include "base/numbers.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64 };
+
+/* Stands just before the bytes that it describes. */
+typedef struct block {
+    struct block *older;
+    struct block *newer;
+    void *allocation;
+    size_t bytes;
+} block;
+
+static void link_block(arena *memory, block *added) {
+    added->older = memory->newest;
+    added->newer = NULL;
+    if (memory->newest) {
+        memory->newest->newer = added;
+    }
+    memory->newest = added;
+}
+
+static void unlink_block(arena *memory, block *removed) {
+    if (removed->older) {
+        removed->older->newer = removed->newer;
+    }
+    if (removed->newer) {
+        removed->newer->older = removed->older;
+    } else {
+        memory->newest = removed->older;
+    }
+}
+
+static bool is_possible(int64_t count, size_t size) {
+    return count >= 0 && (double)count * (double)size < (double)PTRDIFF_MAX / 4;
+}
+
+static void *refuse(thaw_context *context, int64_t count, size_t size) {
+    set_message(context, "out of memory: could not get %.1f MB",
+                (double)count * (double)size / 1e6);
+    return NULL;
+}
+
+void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t size) {
+    size_t bytes = (size_t)count * size;
+    /* calloc rather than aligned_alloc, because it leaves large blocks untouched until used. */
+    char *allocation =
+        is_possible(count, size) ? calloc(1, sizeof(block) + ALIGNMENT + bytes) : NULL;
+    if (!allocation) {
+        return refuse(context, count, size);
+    }
+    char *start = allocation + sizeof(block);
+    start += ALIGNMENT - (uintptr_t)start % ALIGNMENT;
+    block *added = (block *)start - 1;
+    *added = (block){.allocation = allocation, .bytes = bytes};
+    link_block(memory, added);
+    return start;
+}
+
+void *arena_reserve(thaw_context *context, arena *memory, void *array, int64_t count, size_t size) {
+    if (!is_possible(count, size)) {
+        return refuse(context, count, size);
+    }
+    block *old = array ? (block *)array - 1 : NULL;
+    size_t bytes = (size_t)count * size;
+    if (old && bytes <= old->bytes) {
+        return array;
+    }
+    if (old) {
+        bytes = MAX(bytes, 2 * old->bytes);
+        unlink_block(memory, old);
+    }
+    block *grown = realloc(old, sizeof(block) + bytes);
+    if (!grown) {
+        if (old) {
+            link_block(memory, old);
+        }
+        return refuse(context, count, size);
+    }
+    *grown = (block){.allocation = grown, .bytes = bytes};
+    link_block(memory, grown);
+    return grown + 1;
+}
+
+thaw_status arena_print(thaw_context *context, arena *memory, char **text, const char *format,
+                        ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *printed = NULL;
+    ALLOCATE(context, memory, printed, MAX(length, 0) + 1);
+    va_start(arguments, format);
+    vsnprintf(printed, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    *text = printed;
+    return THAW_OK;
+}
+
+void arena_adopt(arena *owner, arena *from) {
+    while (from->newest) {
+        block *moved = from->newest;
+        unlink_block(from, moved);
+        link_block(owner, moved);
+    }
+}
+
+void arena_free(arena *memory) {
+    /* The arena may live in one of its own blocks. */
+    block *next = memory->newest;
+    memory->newest = NULL;
+    while (next) {
+        void *allocation = next->allocation;
+        next = next->older;
+        free(allocation);
+    }
+}
+
+thaw_status require_memory(thaw_context *context, double bytes, const char *job) {
+    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    if (bytes > installed) {
+        return FAIL(context, THAW_NO_MEMORY, "%s needs %.1f GB of memory; this machine has %.1f GB",
+                    job, bytes / 1e9, installed / 1e9);
+    }
+    return THAW_OK;
+}

@@ -1,0 +1,26 @@
+/* Small arithmetic, and numbers from text. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These evaluate their arguments more than once. */
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(value, low, high) MIN(MAX(value, low), high)
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+static inline int64_t divide_up(int64_t count, int64_t size) {
+    return (count + size - 1) / size;
+}
+
+/* True if the whole text is a finite decimal number, whatever the host's locale. */
+bool parse_number(const char *text, double *number);
+
+/* The shortest text that parse_number reads back as the same number. */
+typedef struct number_text {
+    char text[32];
+} number_text;
+
+number_text format_number(double number);

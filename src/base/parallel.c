@@ -1,0 +1,83 @@
+#include "base/parallel.h"
+
+#include "base/numbers.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MOST_THREADS = 1024 };
+
+static bool is_forked_child;
+
+static void note_fork(void) {
+    is_forked_child = true;
+}
+
+/* libgomp's threads do not survive a fork, and a child that waits for them hangs. */
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+int thread_count(const thaw_context *context) {
+    if (is_forked_child) {
+        return 1;
+    }
+    return context->threads > 0 ? MIN(context->threads, MOST_THREADS) : omp_get_max_threads();
+}
+
+typedef struct team {
+    thaw_context *context;
+    const parallel_loop *loop;
+    int64_t grain;
+    atomic_int_fast64_t next;
+    _Atomic thaw_status status; /* the first failure */
+    char message[sizeof((thaw_context *)0)->message];
+} team;
+
+static thaw_status take_ranges(team *all, worker *self, bool is_caller) {
+    const parallel_loop *loop = all->loop;
+    bool begun = !loop->begin;
+    while (all->status == THAW_OK) {
+        int64_t first = atomic_fetch_add(&all->next, all->grain);
+        if (first >= loop->count) {
+            break;
+        }
+        if (is_caller && loop->stage &&
+            report_progress(all->context, loop->stage, first, loop->count) != THAW_OK) {
+            return FAIL(self->context, THAW_CANCELLED, "%s", all->context->message);
+        }
+        if (!begun) {
+            TRY(loop->begin(loop->shared, self));
+            begun = true;
+        }
+        TRY(loop->body(loop->shared, self, first, MIN(first + all->grain, loop->count)));
+    }
+    return THAW_OK;
+}
+
+static void work(team *all, bool is_caller) {
+    thaw_context own = {.threads = 1};
+    worker self = {.context = &own};
+    thaw_status status = take_ranges(all, &self, is_caller);
+    arena_free(&self.memory);
+    thaw_status none = THAW_OK;
+    if (status != THAW_OK && atomic_compare_exchange_strong(&all->status, &none, status)) {
+        snprintf(all->message, sizeof all->message, "%s", own.message);
+    }
+}
+
+thaw_status parallel_run(thaw_context *context, const parallel_loop *loop) {
+    team all = {.context = context, .loop = loop, .grain = MAX(loop->grain, 1)};
+    int threads = loop->count > all.grain ? thread_count(context) : 1;
+    if (threads == 1) {
+        work(&all, true);
+    } else {
+#pragma omp parallel num_threads(threads)
+        work(&all, omp_get_thread_num() == 0);
+    }
+    if (all.status != THAW_OK) {
+        return FAIL(context, all.status, "%s", all.message);
+    }
+    return loop->stage ? report_progress(context, loop->stage, loop->count, loop->count) : THAW_OK;
+}

@@ -1,0 +1,35 @@
+/* Seeded random numbers. A stream belongs to a row or a purpose, never to a thread. */
+#pragma once
+
+#include <stdint.h>
+
+/* SplitMix64 (Steele, Lea and Flood 2014). */
+typedef struct random_stream {
+    uint64_t state;
+} random_stream;
+
+static inline uint64_t random_bits(random_stream *stream) {
+    stream->state += 0x9e3779b97f4a7c15U;
+    uint64_t bits = stream->state;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* Streams with different keys are unrelated. */
+static inline random_stream random_open(uint64_t seed, uint64_t key) {
+    random_stream stream = {seed};
+    stream.state = random_bits(&stream) ^ key;
+    stream.state = random_bits(&stream);
+    return stream;
+}
+
+/* In [0, 1). */
+static inline double random_uniform(random_stream *stream) {
+    return (double)(random_bits(stream) >> 11) * 0x1p-53;
+}
+
+/* In [0, limit). */
+static inline int64_t random_below(random_stream *stream, int64_t limit) {
+    return (int64_t)(random_uniform(stream) * (double)limit);
+}

@@ -1,0 +1,69 @@
+#include "data/sparse.h"
+
+sparse_row row_below(sparse_row row, int32_t limit) {
+    int32_t low = 0;
+    while (low < row.count) {
+        int32_t middle = low + (row.count - low) / 2;
+        if (row.index[middle] < limit) {
+            low = middle + 1;
+        } else {
+            row.count = middle;
+        }
+    }
+    return row;
+}
+
+int32_t row_find(sparse_row row, int32_t index) {
+    int32_t at = row_below(row, index).count;
+    return at < row.count && row.index[at] == index ? at : -1;
+}
+
+double row_mean(sparse_row row) {
+    if (row.count == 0) {
+        return 0;
+    }
+    /* Summing differences from the first value makes the mean of a constant row exact. */
+    double sum = 0;
+    for (int32_t at = 0; at < row.count; at++) {
+        sum += value_at(row, at) - value_at(row, 0);
+    }
+    return value_at(row, 0) + sum / row.count;
+}
+
+thaw_status sparse_allocate(thaw_context *context, arena *memory, sparse *matrix, int64_t entries,
+                            bool with_values) {
+    ALLOCATE(context, memory, matrix->start, (int64_t)matrix->rows + 1);
+    ALLOCATE(context, memory, matrix->index, entries);
+    matrix->value = NULL;
+    if (with_values) {
+        ALLOCATE(context, memory, matrix->value, entries);
+    }
+    return THAW_OK;
+}
+
+thaw_status sparse_transpose(thaw_context *context, arena *memory, const sparse *matrix,
+                             sparse *transposed) {
+    SCRATCH(scratch);
+    sparse result = {.rows = matrix->columns, .columns = matrix->rows};
+    TRY(sparse_allocate(context, memory, &result, sparse_count(matrix), matrix->value != NULL));
+    int64_t *next = NULL;
+    ALLOCATE(context, &scratch, next, result.rows);
+    for (int64_t at = 0; at < sparse_count(matrix); at++) {
+        result.start[matrix->index[at] + 1]++;
+    }
+    for (int32_t row = 0; row < result.rows; row++) {
+        next[row] = result.start[row];
+        result.start[row + 1] += result.start[row];
+    }
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        for (int64_t at = matrix->start[row]; at < matrix->start[row + 1]; at++) {
+            int64_t to = next[matrix->index[at]]++;
+            result.index[to] = row;
+            if (result.value) {
+                result.value[to] = matrix->value[at];
+            }
+        }
+    }
+    *transposed = result;
+    return THAW_OK;
+}

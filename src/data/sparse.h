@@ -1,0 +1,51 @@
+/* Sparse matrices in compressed rows. A stored 0 is a value like any other. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct sparse {
+    int32_t rows;
+    int32_t columns;
+    int64_t *start; /* rows + 1 offsets */
+    int32_t *index; /* ascending within a row */
+    double *value;  /* NULL where every entry is 1 */
+} sparse;
+
+/* A borrowed row, or any sparse vector of the same form. */
+typedef struct sparse_row {
+    int32_t count;
+    const int32_t *index;
+    const double *value; /* NULL where every entry is 1 */
+} sparse_row;
+
+static inline int64_t sparse_count(const sparse *matrix) {
+    return matrix->start[matrix->rows];
+}
+
+static inline sparse_row row_of(const sparse *matrix, int32_t row) {
+    int64_t first = matrix->start[row];
+    return (sparse_row){.count = (int32_t)(matrix->start[row + 1] - first),
+                        .index = matrix->index + first,
+                        .value = matrix->value ? matrix->value + first : NULL};
+}
+
+static inline double value_at(sparse_row row, int32_t at) {
+    return row.value ? row.value[at] : 1;
+}
+
+/* The part of the row with indices below `limit`. O(log count). */
+sparse_row row_below(sparse_row row, int32_t limit);
+
+/* Where the row holds that index, or -1. O(log count). */
+int32_t row_find(sparse_row row, int32_t index);
+
+/* 0 for an empty row. */
+double row_mean(sparse_row row);
+
+/* Allocates zeroed arrays for a matrix whose `rows` is set. */
+THAW_CHECKED thaw_status sparse_allocate(thaw_context *context, arena *memory, sparse *matrix,
+                                         int64_t entries, bool with_values);
+
+/* O(rows + columns + entries). */
+THAW_CHECKED thaw_status sparse_transpose(thaw_context *context, arena *memory,
+                                          const sparse *matrix, sparse *transposed);

@@ -1,0 +1,64 @@
+#include "data/texts.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+thaw_status texts_add(thaw_context *context, arena *memory, texts *list, const char *text) {
+    int64_t size = (int64_t)strlen(text) + 1;
+    RESERVE(context, memory, list->bytes, list->size + size);
+    RESERVE(context, memory, list->start, list->count + 1);
+    memcpy(list->bytes + list->size, text, (size_t)size);
+    list->start[list->count++] = list->size;
+    list->size += size;
+    return THAW_OK;
+}
+
+uint64_t hash_text(const char *text, uint64_t seed) {
+    return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
+/* The slot that holds the name, or the empty one where it belongs. */
+static int32_t *find_slot(const names *dictionary, const char *name) {
+    uint64_t mask = (uint64_t)dictionary->slot_count - 1;
+    uint64_t at = hash_text(name, 0) & mask;
+    while (dictionary->slots[at] &&
+           strcmp(name_at(dictionary, dictionary->slots[at] - 1), name) != 0) {
+        at = (at + 1) & mask;
+    }
+    return &dictionary->slots[at];
+}
+
+int32_t names_find(const names *dictionary, const char *name) {
+    return dictionary->slot_count ? *find_slot(dictionary, name) - 1 : -1;
+}
+
+static thaw_status double_slots(thaw_context *context, arena *memory, names *dictionary) {
+    int64_t count = MAX(2 * dictionary->slot_count, 16);
+    RESERVE(context, memory, dictionary->slots, count);
+    memset(dictionary->slots, 0, (size_t)count * sizeof *dictionary->slots);
+    dictionary->slot_count = count;
+    for (int32_t index = 0; index < names_count(dictionary); index++) {
+        *find_slot(dictionary, name_at(dictionary, index)) = index + 1;
+    }
+    return THAW_OK;
+}
+
+thaw_status names_add(thaw_context *context, arena *memory, names *dictionary, const char *name,
+                      int32_t *index) {
+    if (3 * dictionary->list.count >= dictionary->slot_count) {
+        TRY(double_slots(context, memory, dictionary));
+    }
+    int32_t *slot = find_slot(dictionary, name);
+    if (!*slot) {
+        if (names_count(dictionary) >= INT32_MAX / 2) {
+            return FAIL(context, THAW_BAD_INPUT, "more than %d distinct ids", INT32_MAX / 2);
+        }
+        TRY(texts_add(context, memory, &dictionary->list, name));
+        *slot = names_count(dictionary);
+    }
+    *index = *slot - 1;
+    return THAW_OK;
+}

@@ -1,0 +1,75 @@
+/* Finding the rows of a sparse matrix that are most similar to a row. Results are exact, and
+ * memory grows with the entries plus rows x k. */
+#pragma once
+
+#include "base/best.h"
+#include "data/sparse.h"
+
+typedef enum measure {
+    MEASURE_BCDCOR,
+    MEASURE_DCOR,
+    MEASURE_DCOV,
+    MEASURE_PEARSON,
+    MEASURE_COSINE,
+    MEASURE_EUCLIDEAN,
+    MEASURE_JACCARD,
+    MEASURE_DICE,
+    MEASURE_MATCHING,
+    MEASURE_PHI,
+    MEASURE_AFFINITY,
+    MEASURE_CONDITIONAL,
+    MEASURE_KARYPIS,
+    MEASURE_COUNT,
+} measure;
+
+/* In the order of the enum; the names end with NULL. */
+extern const char *const measure_names[MEASURE_COUNT + 1];
+extern const char *const measure_summaries[MEASURE_COUNT];
+
+/* What stands for an entry that a row lacks. The set measures look only at which entries exist. */
+typedef enum missing {
+    MISSING_PAIRWISE,     /* nothing: compare two rows where both have entries */
+    MISSING_CENTRED_ZERO, /* 0, after the row's mean is taken from its entries */
+    MISSING_ZERO,         /* 0 */
+} missing;
+
+typedef struct search_options {
+    measure measure;
+    missing missing;
+    bool is_signed; /* the distance measures become max(statistic, 0) x the covariance's sign */
+    double shrink;  /* multiply by overlap / (overlap + shrink) */
+    int32_t min_overlap; /* rows that share fewer entries are not neighbours */
+} search_options;
+
+/* A matrix prepared for one measure. Many threads may use it at once. */
+typedef struct search search;
+
+/* The matrix must outlive the search. */
+THAW_CHECKED thaw_status search_open(thaw_context *context, arena *memory, const sparse *matrix,
+                                     const search_options *options, search **opened);
+
+/* Each row's neighbours, best first: `score` is the similarity and `note` the overlap. A row is
+ * never its own neighbour, nor is one whose similarity is undefined. */
+typedef struct neighbours {
+    int32_t rows;
+    int32_t k;
+    int32_t *count;  /* for each row, at most k */
+    scored *entries; /* rows x k; unused entries are zero */
+} neighbours;
+
+/* All pairs, on every thread. `k` is capped at the number of other rows. */
+THAW_CHECKED thaw_status search_all(thaw_context *context, arena *memory, const search *index,
+                                    int64_t k, neighbours *found);
+
+/* One thread's working memory for single queries; reuse it. */
+typedef struct searcher searcher;
+
+THAW_CHECKED thaw_status searcher_open(thaw_context *context, arena *memory, const search *index,
+                                       searcher **opened);
+
+/* Fills the empty `nearest` with the neighbours of any vector over the matrix's columns, best
+ * first, leaving out row `except` (-1 for none). Allocates nothing. */
+void search_nearest(searcher *self, sparse_row query, int32_t except, best *nearest);
+
+/* The similarity of row `b` to a vector, or NaN where it is undefined. Allocates nothing. */
+scored search_pair(searcher *self, sparse_row query, int32_t b);

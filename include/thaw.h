@@ -86,6 +86,9 @@ THAW_API THAW_CHECKED thaw_status thaw_table_write(thaw_context *context, const 
 /* Writes a file; a failure leaves any earlier file of that name whole. */
 THAW_API THAW_CHECKED thaw_status thaw_table_save(thaw_context *context, const thaw_table *table,
                                                   thaw_format format, const char *path);
+/* Writes text, such as a message, with whatever a terminal would act on shown as an escape.
+ * Returns its width in columns; a NULL stream only measures. */
+THAW_API int64_t thaw_text_show(const char *text, FILE *stream);
 
 /* ---- Data ---- */
 

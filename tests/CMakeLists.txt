@@ -4,6 +4,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../src)
 target_link_libraries(test_support PUBLIC thaw_core PkgConfig::cmocka)
+# cmocka passes every test a state, which few of them use.
+target_compile_options(test_support PUBLIC -Wno-unused-parameter)
 
 # Each test_NAME.c is one program.
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)

@@ -33,12 +33,21 @@ pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libarchive libxxhash
 find_library(csv_library csv REQUIRED)
 
 # The library's code, internals visible: the command and the tests link this.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli|kernel)/[^/]*$")
+file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "^src/(cli/|kernel/[^/]*$)")
 add_library(thaw_core STATIC ${sources})
 target_include_directories(thaw_core PUBLIC include PRIVATE src)
 target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library} m)
 include(cmake/kernels.cmake)
+
+include(cmake/shared_library.cmake)
+# The command links only once the library defines all that it calls.
+execute_process(COMMAND grep -rlE "^thaw_status thaw_(recommend|similarity)\\(" ${PROJECT_SOURCE_DIR}/src
+                OUTPUT_VARIABLE definitions)
+if(definitions MATCHES "\n.+\n")
+  include(cmake/command.cmake)
+  include(cmake/install.cmake)
+endif()
 
 if(THAW_TESTS)
   enable_testing()

@@ -1,0 +1,75 @@
+#include "cli/files.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_standard(const char *path) {
+    return strcmp(path, "-") == 0;
+}
+
+static bool is_same_file(const char *input, const struct stat *output) {
+    struct stat facts;
+    int failed = is_standard(input) ? fstat(STDIN_FILENO, &facts) : stat(input, &facts);
+    return !failed && facts.st_dev == output->st_dev && facts.st_ino == output->st_ino;
+}
+
+/* How many inputs are the given file or, if that is NULL, standard input. */
+static int count_inputs(const call *this_call, const struct stat *file) {
+    int count = 0;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        thaw_strings paths = this_call->values[id];
+        for (int64_t at = 0; option_specs[id].kind == VALUE_INPUT && at < paths.count; at++) {
+            count += file ? is_same_file(paths.at[at], file) : is_standard(paths.at[at]);
+        }
+    }
+    return count;
+}
+
+/* A file is replaced by a new one beside it, so its folder must be writable too. Sets errno. */
+static bool can_write(const char *path) {
+    struct stat facts;
+    char resolved[PATH_MAX];
+    if (stat(path, &facts) != 0) {
+        if (errno != ENOENT || path[strlen(path) - 1] == '/') {
+            return false;
+        }
+        snprintf(resolved, sizeof resolved, "%s", path);
+    } else if (S_ISDIR(facts.st_mode)) {
+        errno = EISDIR;
+        return false;
+    } else if (access(path, W_OK) != 0) {
+        return false;
+    } else if (!S_ISREG(facts.st_mode) || !realpath(path, resolved)) {
+        return true;
+    }
+    return access(dirname(resolved), W_OK | X_OK) == 0;
+}
+
+static thaw_status check_output(call *this_call, const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && count_inputs(this_call, &facts) > 0) {
+        return MISUSE(this_call, "%s is an input, and would be overwritten", path);
+    }
+    if (!can_write(path)) {
+        return STOP(this_call, THAW_FILE_ERROR, "%s: cannot write: %s", path, strerror(errno));
+    }
+    return THAW_OK;
+}
+
+thaw_status check_files(call *this_call) {
+    if (count_inputs(this_call, NULL) > 1) {
+        return MISUSE(this_call, "only one input can be - (standard input)");
+    }
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const char *path = value_of(this_call, id);
+        if (path && option_specs[id].kind == VALUE_OUTPUT && !is_standard(path)) {
+            STEP(check_output(this_call, path));
+        }
+    }
+    return THAW_OK;
+}

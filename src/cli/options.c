@@ -1,0 +1,143 @@
+#include "cli/options.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+const option_spec option_specs[OPTION_COUNT] = {
+    [OPERAND_RATINGS] = {NULL, VALUE_INPUT, "RATINGS",
+                         "a table of user, item and optionally rating, timestamp and event; "
+                         "- is standard input"},
+    [OPERAND_MODEL] = {NULL, VALUE_INPUT, "MODEL", "a file made by thaw train"},
+    [OPERAND_PAIRS] = {NULL, VALUE_INPUT, "PAIRS", "a table of user and item; - is standard input"},
+    [OPERAND_MODEL_NAME] = {NULL, VALUE_CHOICE, "NAME", "the model whose options to list",
+                            .registry = thaw_list_models},
+
+    [OPTION_USERS] = {"users", VALUE_INPUT, "FILE", "users' attributes, with the id first",
+                      .repeats = true},
+    [OPTION_ITEMS] = {"items", VALUE_INPUT, "FILE", "items' attributes, with the id first",
+                      .repeats = true},
+    [OPTION_HISTORY] = {"history", VALUE_INPUT, "FILE", "ratings or events that training never saw",
+                        .repeats = true},
+    [OPTION_COLUMNS] = {"columns", VALUE_TEXT, "LIST",
+                        "which columns of the ratings are which, where headings do not tell: "
+                        "user=buyer,item=3"},
+    [OPTION_FEEDBACK] = {"feedback", VALUE_CHOICE, "ratings|implicit",
+                         "how to read the data (default: whichever most rows are)"},
+    [OPTION_WEIGHT] = {"weight", VALUE_TEXT, "EVENT=X", "how much an event counts",
+                       .repeats = true},
+
+    [OPTION_MODEL] = {"model", VALUE_CHOICE, "NAME", "the kind of model",
+                      .registry = thaw_list_models},
+    [OPTION_SET] = {"set", VALUE_TEXT, "KEY=VALUE",
+                    "an option of the model; thaw models NAME lists them", .repeats = true},
+    [OPTION_STRIP] = {"strip", VALUE_NONE, NULL, "leave out what only retraining needs"},
+
+    [OPTION_USER] = {"user", VALUE_TEXT, "ID", "answer for this user, known or new",
+                     .repeats = true},
+    [OPTION_ITEM] = {"item", VALUE_TEXT, "ID", "answer for this item, known or new",
+                     .repeats = true},
+    [OPTION_FOR] = {"for", VALUE_INPUT, "FILE", "answer for the ids in the file's first column"},
+    [OPTION_ALL] = {"all", VALUE_NONE, NULL, "answer for every known id"},
+    [OPTION_LIKED] = {"liked", VALUE_TEXT, "ITEM[=RATING]",
+                      "answer for a visitor who liked or rated this item", .repeats = true},
+    [OPTION_LENGTH] = {"length", VALUE_NUMBER, "N", "the length of each list (default: 10)",
+                       .letter = 'n', .least = 1, .most = INT64_MAX},
+    [OPTION_ONLY] = {"only", VALUE_INPUT, "FILE", "list only the ids in this file"},
+    [OPTION_EXCEPT] = {"except", VALUE_INPUT, "FILE", "never list the ids in this file"},
+    [OPTION_EXCLUDE_EVENTS] = {"exclude-events", VALUE_TEXT, "LIST",
+                               "the events that keep an item off its user's list, such as "
+                               "purchase,rating; or none (default: all)"},
+    [OPTION_EXPLAIN] = {"explain", VALUE_NONE, NULL, "give the reason for each recommendation"},
+
+    [OPTION_BETWEEN] = {"between", VALUE_CHOICE, "users|items", "which side to compare"},
+    [OPTION_MEASURE] = {"measure", VALUE_CHOICE, "NAME", "the statistic (default: bcdcor)",
+                        .registry = thaw_list_measures},
+    [OPTION_MISSING] = {"missing", VALUE_CHOICE, "pairwise|zero",
+                        "use only the entries that both have, or centre and fill with 0 "
+                        "(default: pairwise for ratings, otherwise zero)"},
+    [OPTION_TOP] = {"top", VALUE_NUMBER, "K", "list each one's K most similar", .least = 1,
+                    .most = INT64_MAX},
+    [OPTION_PAIRS] = {"pairs", VALUE_INPUT, "FILE", "compare the pairs in columns a and b"},
+
+    [OPTION_MODEL_OUTPUT] = {"output", VALUE_OUTPUT, "MODEL", "where to save the model",
+                             .letter = 'o'},
+    [OPTION_OUTPUT] = {"output", VALUE_OUTPUT, "FILE",
+                       "save the results: as JSON if FILE ends in .json, otherwise as CSV",
+                       .letter = 'o'},
+    [OPTION_FORMAT] = {"format", VALUE_CHOICE, "table|csv|json",
+                       "the form of the results (default: table on a terminal, otherwise csv)"},
+    [OPTION_SEED] = {"seed", VALUE_NUMBER, "N",
+                     "drives random choices and the order of ties (default: 0)",
+                     .most = UINT64_MAX},
+    [OPTION_THREADS] = {"threads", VALUE_NUMBER, "N", "threads to use (default: 0, every core)",
+                        .most = 1024},
+    [OPTION_QUIET] = {"quiet", VALUE_NONE, NULL, "print no progress and no notices", .letter = 'q'},
+    [OPTION_HELP] = {"help", VALUE_NONE, NULL, "describe this command", .letter = 'h'},
+};
+
+void phrase_add(phrase *words, const char *format, ...) {
+    size_t used = strlen(words->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words->text + used, sizeof words->text - used, format, arguments);
+    va_end(arguments);
+}
+
+phrase option_label(option_id id) {
+    const option_spec *spec = &option_specs[id];
+    phrase label = {""};
+    if (spec->letter && spec->kind != VALUE_NONE) {
+        phrase_add(&label, "-%c", spec->letter);
+    } else if (spec->name) {
+        phrase_add(&label, "--%s", spec->name);
+    } else {
+        phrase_add(&label, "%s", spec->value);
+    }
+    return label;
+}
+
+phrase option_usage(option_id id) {
+    const option_spec *spec = &option_specs[id];
+    phrase usage = option_label(id);
+    if (spec->name && spec->value) {
+        phrase_add(&usage, " %s%s", spec->value, spec->repeats ? "..." : "");
+    }
+    return usage;
+}
+
+phrase option_heading(option_id id) {
+    const option_spec *spec = &option_specs[id];
+    if (!spec->letter) {
+        return option_usage(id);
+    }
+    phrase heading = {""};
+    phrase_add(&heading, "-%c, --%s", spec->letter, spec->name);
+    if (spec->value) {
+        phrase_add(&heading, " %s", spec->value);
+    }
+    return heading;
+}
+
+phrase option_choices(option_id id, const char *separator) {
+    const option_spec *spec = &option_specs[id];
+    phrase choices = {""};
+    thaw_table *names = NULL;
+    if (!spec->registry) {
+        for (const char *at = spec->value; *at; at++) {
+            phrase_add(&choices, "%s", *at == '|' ? separator : (char[]){*at, '\0'});
+        }
+    } else if (spec->registry(&(thaw_context){0}, &names) == THAW_OK) {
+        for (int64_t row = 0; row < thaw_table_rows(names); row++) {
+            phrase_add(&choices, "%s%s", row ? separator : "", thaw_table_text(names, row, 0));
+        }
+    }
+    thaw_table_free(names);
+    return choices;
+}
+
+bool list_holds(const option_id *list, option_id id) {
+    while (list && *list && *list != id) {
+        list++;
+    }
+    return list && *list;
+}

@@ -1,0 +1,112 @@
+#include "cli/steps.h"
+
+#include "cli/console.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static thaw_status read_attributes(call *this_call, option_id id, thaw_side side) {
+    thaw_strings paths = this_call->values[id];
+    for (int64_t at = 0; at < paths.count; at++) {
+        STEP(thaw_data_read_attributes(&this_call->context, this_call->data, side, paths.at[at]));
+    }
+    return THAW_OK;
+}
+
+thaw_status read_data(call *this_call, option_id events) {
+    if (!this_call->data) {
+        STEP(thaw_data_new(&this_call->context, &this_call->data));
+    }
+    thaw_strings paths = this_call->values[events];
+    for (int64_t at = 0; at < paths.count; at++) {
+        STEP(thaw_data_read_events(&this_call->context, this_call->data, paths.at[at],
+                                   value_of(this_call, OPTION_COLUMNS)));
+    }
+    STEP(read_attributes(this_call, OPTION_USERS, THAW_USERS));
+    return read_attributes(this_call, OPTION_ITEMS, THAW_ITEMS);
+}
+
+thaw_data_options data_options(const call *this_call) {
+    return (thaw_data_options){.feedback = value_of(this_call, OPTION_FEEDBACK),
+                               .weights = this_call->values[OPTION_WEIGHT],
+                               .seed = this_call->numbers[OPTION_SEED]};
+}
+
+thaw_status open_view(call *this_call) {
+    thaw_context *context = &this_call->context;
+    bool has_history = given(this_call, OPTION_HISTORY);
+    if (given(this_call, OPTION_COLUMNS) && !has_history && !given(this_call, OPERAND_PAIRS)) {
+        return MISUSE(this_call, "--columns describes --history, which is not given");
+    }
+    STEP(thaw_model_load(context, value_of(this_call, OPERAND_MODEL), &this_call->model));
+    if (has_history || given(this_call, OPTION_USERS) || given(this_call, OPTION_ITEMS)) {
+        STEP(read_data(this_call, OPTION_HISTORY));
+    }
+    return thaw_view_open(context, this_call->model, this_call->data, &this_call->view);
+}
+
+/* An empty table gives a list that is empty, but given. */
+static thaw_status list_column(call *this_call, option_id id, int column, thaw_strings *list) {
+    const thaw_table *table = this_call->files[id];
+    int64_t rows = thaw_table_rows(table);
+    const char **cells = call_allocate(this_call, (size_t)rows * sizeof *cells);
+    if (!cells) {
+        return THAW_NO_MEMORY;
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        cells[row] = thaw_table_text(table, row, column);
+    }
+    *list = (thaw_strings){cells, rows};
+    return THAW_OK;
+}
+
+thaw_status read_pairs(call *this_call, option_id id, const char *columns, thaw_strings *first,
+                       thaw_strings *second) {
+    STEP(thaw_read_pairs(&this_call->context, value_of(this_call, id), columns,
+                         &this_call->files[id]));
+    STEP(list_column(this_call, id, 0, first));
+    return list_column(this_call, id, 1, second);
+}
+
+/* Leaves the list alone if the option is not given. */
+static thaw_status read_ids(call *this_call, option_id id, thaw_strings *ids) {
+    if (!given(this_call, id)) {
+        return THAW_OK;
+    }
+    STEP(thaw_read_ids(&this_call->context, value_of(this_call, id), &this_call->files[id]));
+    return list_column(this_call, id, 0, ids);
+}
+
+thaw_status read_list_request(call *this_call, thaw_list_request *request) {
+    request->length = (int64_t)this_call->numbers[OPTION_LENGTH];
+    request->ids = this_call->values[given(this_call, OPTION_USER) ? OPTION_USER : OPTION_ITEM];
+    STEP(read_ids(this_call, OPTION_FOR, &request->ids));
+    STEP(read_ids(this_call, OPTION_ONLY, &request->only));
+    return read_ids(this_call, OPTION_EXCEPT, &request->except);
+}
+
+static thaw_format chosen_format(const call *this_call, thaw_format usual) {
+    if (!given(this_call, OPTION_FORMAT)) {
+        return usual;
+    }
+    if (value_is(this_call, OPTION_FORMAT, "table")) {
+        return THAW_ALIGNED;
+    }
+    return value_is(this_call, OPTION_FORMAT, "json") ? THAW_JSON : THAW_CSV;
+}
+
+thaw_status deliver(call *this_call) {
+    const char *path = value_of(this_call, OPTION_OUTPUT);
+    if (!path || strcmp(path, "-") == 0) {
+        thaw_format usual = isatty(STDOUT_FILENO) ? THAW_ALIGNED : THAW_CSV;
+        console_end_progress();
+        return thaw_table_write(&this_call->context, this_call->result,
+                                chosen_format(this_call, usual), stdout);
+    }
+    const char *suffix = strrchr(path, '.');
+    thaw_format usual = suffix && strcasecmp(suffix, ".json") == 0 ? THAW_JSON : THAW_CSV;
+    console_begin_saving();
+    return thaw_table_save(&this_call->context, this_call->result, chosen_format(this_call, usual),
+                           path);
+}

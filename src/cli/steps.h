@@ -1,0 +1,24 @@
+/* Steps that several commands share. What they make belongs to the call. */
+#pragma once
+
+#include "cli/call.h"
+
+/* Reads the events that `events` names, and --users and --items, into the call's data. */
+THAW_CHECKED thaw_status read_data(call *this_call, option_id events);
+
+/* From --feedback, --weight and --seed. */
+thaw_data_options data_options(const call *this_call);
+
+/* Loads MODEL and opens the view on it, with --history, --users, --items and any data that the
+ * call already has. */
+THAW_CHECKED thaw_status open_view(call *this_call);
+
+/* Reads the two columns of the file that `id` names. */
+THAW_CHECKED thaw_status read_pairs(call *this_call, option_id id, const char *columns,
+                                    thaw_strings *first, thaw_strings *second);
+
+/* From --user, --item or --for, and -n, --only and --except. */
+THAW_CHECKED thaw_status read_list_request(call *this_call, thaw_list_request *request);
+
+/* Prints or saves the call's result, as -o and --format say. */
+THAW_CHECKED thaw_status deliver(call *this_call);

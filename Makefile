@@ -1,0 +1,46 @@
+# A few lines over CMake. setup.sh installs whatever a target needs and the machine lacks.
+PREFIX ?= /usr/local
+BUILD ?= build
+CMAKE_OPTIONS ?=
+JOBS ?= $(shell nproc)
+TESTS = OFF
+
+MAKEFLAGS += --no-print-directory
+export THAW = $(abspath $(BUILD))/thaw
+
+define compile
+@cmake -S . -B $(BUILD) --log-level=WARNING -DTHAW_TESTS=$(TESTS) $(CMAKE_OPTIONS)
+@MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
+endef
+
+.PHONY: all demo test test-c bench lint install clean
+
+all:
+	@./setup.sh build
+	$(compile)
+
+demo: all
+	@examples/demo.sh
+
+test-c: TESTS = ON
+test-c:
+	@./setup.sh test
+	$(compile)
+	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
+
+test: test-c
+	.venv/bin/pytest $(PYTEST_OPTIONS)
+
+bench: all
+	@./setup.sh bench
+	@set -e; for script in $$(grep -l __main__ bench/*.py); do .venv/bin/python $$script; done
+
+lint:
+	@./setup.sh lint
+	@.ci/lint
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,73 @@
+"""Fixtures for every Python test: the built command, real data sets, and R."""
+
+import csv
+import io
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+TIMEOUT = 300
+
+
+class Command:
+    """The built command, which THAW names (default: build/thaw)."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, *arguments, status=0, **options):
+        """Runs it and checks its exit status. Other options go to subprocess.run."""
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        words = [str(word) for word in (self.path, *arguments)]
+        done = subprocess.run(words, encoding="utf-8", timeout=TIMEOUT, check=False, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def rows(self, *arguments, **options):
+        """Its CSV output, as a dict for each row."""
+        return list(csv.DictReader(io.StringIO(self(*arguments, **options).stdout)))
+
+
+@pytest.fixture(scope="session")
+def thaw():
+    path = Path(os.environ.get("THAW", ROOT / "build" / "thaw")).resolve()
+    assert path.is_file(), f"{path} is not built: run make"
+    return Command(path)
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The folder of real data sets, which THAW_DATA names."""
+    folder = ROOT / os.environ.get("THAW_DATA", "../shared/data")
+    if not folder.is_dir():
+        pytest.skip("no real data sets: set THAW_DATA")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def rscript():
+    """Runs R code and returns what it prints: rscript(code, *arguments).
+
+    RSCRIPT names the program, where it is not on the PATH.
+    """
+    program = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
+    if not program:
+        pytest.skip("no Rscript: install R, or set RSCRIPT")
+
+    def start(code, *arguments):
+        words = [program, "--no-init-file", "-e", code, *map(str, arguments)]
+        return subprocess.run(words, capture_output=True, text=True, timeout=TIMEOUT, check=False)
+
+    if start("stopifnot(system.file(package='recommenderlab') != '', require(energy))").returncode:
+        pytest.skip("R lacks the packages recommenderlab and energy")
+
+    def run(code, *arguments):
+        done = start(code, *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run

@@ -3,7 +3,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../src)
-target_link_libraries(test_support PUBLIC thaw_core PkgConfig::cmocka)
+target_link_libraries(test_support PUBLIC thaw_core PkgConfig::cmocka PRIVATE kernels_wide)
 # cmocka passes every test a state, which few of them use.
 target_compile_options(test_support PUBLIC -Wno-unused-parameter)
 

@@ -38,7 +38,9 @@ typedef struct search_options {
     missing missing;
     bool is_signed; /* the distance measures become max(statistic, 0) x the covariance's sign */
     double shrink;  /* multiply by overlap / (overlap + shrink) */
-    int32_t min_overlap; /* rows that share fewer entries are not neighbours */
+    /* Rows that share fewer entries are not neighbours. At 0, rows that share none are, under the
+     * set measures and the zero treatments. */
+    int32_t min_overlap;
 } search_options;
 
 /* A matrix prepared for one measure. Many threads may use it at once. */
@@ -71,5 +73,6 @@ THAW_CHECKED thaw_status searcher_open(thaw_context *context, arena *memory, con
  * first, leaving out row `except` (-1 for none). Allocates nothing. */
 void search_nearest(searcher *self, sparse_row query, int32_t except, best *nearest);
 
-/* The similarity of row `b` to a vector, or NaN where it is undefined. Allocates nothing. */
+/* The similarity of row `b` to a vector, whatever `min_overlap` is, or NaN where it is undefined.
+ * Allocates nothing. */
 scored search_pair(searcher *self, sparse_row query, int32_t b);

@@ -1,0 +1,76 @@
+/* Distance covariance and correlation: the formulas that every path shares, and the kernels.
+ * Notation: a_ij = |x_i - x_j|, with row sums a_i and total a; b likewise from y. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct distance_rule {
+    bool is_biased;     /* dcor's double centring rather than U-centring */
+    bool is_covariance; /* not divided by the variances */
+    bool is_signed;     /* max(statistic, 0) x the sign of the ordinary covariance */
+} distance_rule;
+
+/* 1 where the centring leaves out the diagonal, as U-centring does; otherwise 0. */
+static inline int left_out(distance_rule rule) {
+    return !rule.is_biased;
+}
+
+/* The inner product of two centred distance matrices of n points, from the sum of a_ij b_ij, the
+ * sum of a_i b_i, and a b. `out` is left_out(). For numbers and for vectors of them. */
+#define CENTRED_PRODUCT(n, out, cells, rows, totals)                                               \
+    ((cells) + ((totals)-2 * ((n) - (out)) * (rows)) * (1 / (((n) - (out)) * ((n)-2 * (out)))))
+
+typedef struct distance_sums {
+    double count;
+    double xy; /* CENTRED_PRODUCT of x and y */
+    double xx;
+    double yy;
+    /* Read only for a signed rule: the ordinary covariance and the product of the ordinary
+     * variances, on any common scale. */
+    double covariance;
+    double variances;
+} distance_sums;
+
+/* The count must be enough for the rule. Branches only on the rule, so loops over it vectorise. */
+static inline double distance_statistic(distance_rule rule, distance_sums sums) {
+    double statistic = 0;
+    if (rule.is_covariance) {
+        statistic = sums.xy / (sums.count * (sums.count - 3));
+    } else {
+        double product = sums.xx * sums.yy;
+        statistic = product <= 0 ? 0 : sums.xy / sqrt(product);
+        statistic = statistic > 1 ? 1 : statistic;
+        statistic = statistic < -1 ? -1 : statistic;
+    }
+    if (rule.is_biased) {
+        statistic = sqrt(statistic < 0 ? 0 : statistic);
+    }
+    if (rule.is_signed) {
+        /* Star ratings often have a covariance of exactly 0, to which rounding would give a sign.
+         */
+        statistic = sums.covariance * sums.covariance <= 1e-18 * sums.variances ? 0 : statistic;
+        statistic = statistic < 0 ? 0 : statistic;
+        statistic = sums.covariance < 0 ? -statistic : statistic;
+    }
+    return statistic;
+}
+
+/* ---- One pair, in O(n log n) ---- */
+
+/* Points in ascending order of y: point i is (x[rank[i]], y[i]), and x ascends too. */
+typedef struct ranked_points {
+    int32_t count;
+    double *x;
+    double *y;
+    int32_t *rank;
+    double *tree; /* room for tree_size(count) */
+} ranked_points;
+
+static inline int64_t tree_size(int64_t count) {
+    return 8 * (count / 3 + 20);
+}
+
+/* The sum over j < i of y_i a_ij. */
+typedef double weigh_earlier_distances_kernel(const ranked_points *points);

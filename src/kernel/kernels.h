@@ -1,0 +1,20 @@
+/* The hot loops, and the choice among their builds for each kind of CPU. Data layouts are the
+ * same for every build.
+ *
+ * To add a kernel: declare its type, NAME_kernel, in a header included here; list NAME in KERNELS;
+ * and define VARIANT(NAME) in a file of this folder that includes kernel/variant.h. */
+#pragma once
+
+#include "base/status.h"
+#include "kernel/distance.h"
+
+#define KERNELS(ENTRY) ENTRY(weigh_earlier_distances)
+
+typedef struct kernels {
+    int lanes; /* floats to a vector */
+#define KERNEL_FIELD(name) name##_kernel *name;
+    KERNELS(KERNEL_FIELD)
+} kernels;
+
+/* The widest build that this CPU runs, or the one that the variable THAW_CPU names. */
+THAW_CHECKED thaw_status kernels_choose(thaw_context *context, const kernels **chosen);

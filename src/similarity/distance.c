@@ -1,0 +1,99 @@
+/* The distance measures: the choice of path, and the exact path that any pair can take. */
+#include "similarity/distance.h"
+
+#include "base/numbers.h"
+#include "base/sort.h"
+
+enum { WORD_BITS = 64 };
+
+/* Lists the shared entries in the partner's order, which is that of y. */
+static int32_t list_shared(const searcher *self, prepared_row partner) {
+    int32_t *mine = self->distance->mine;
+    int32_t *theirs = self->distance->theirs;
+    int32_t count = 0;
+    for (int32_t at = 0; at < partner.count; at++) {
+        int32_t slot = self->slot[partner.index[at]];
+        mine[count] = slot - 1;
+        theirs[count] = at;
+        count += slot != 0;
+    }
+    return count;
+}
+
+/* Both rows are sorted already, so a bit set orders the overlap by x without a comparison. */
+static void gather_points(searcher *self, prepared_row partner) {
+    distance_work *work = self->distance;
+    ranked_points *points = &work->set.points;
+    int32_t count = list_shared(self, partner);
+    for (int32_t at = 0; at < count; at++) {
+        uint32_t entry = (uint32_t)work->mine[at];
+        work->is_shared[entry / WORD_BITS] |= (uint64_t)1 << entry % WORD_BITS;
+    }
+    int32_t rank = 0;
+    for (int32_t word = 0; rank < count; word++) {
+        for (uint64_t bits = work->is_shared[word]; bits; bits &= bits - 1) {
+            int32_t entry = word * WORD_BITS + __builtin_ctzll(bits);
+            points->x[rank] = self->query.value[entry];
+            work->rank_of[entry] = rank++;
+        }
+        work->is_shared[word] = 0;
+    }
+    for (int32_t at = 0; at < count; at++) {
+        points->rank[at] = work->rank_of[work->mine[at]];
+        points->y[at] = partner.value[work->theirs[at]];
+    }
+    points->count = count;
+}
+
+static scored compare_exactly(searcher *self, int32_t partner) {
+    const search *index = self->index;
+    prepared_row row = prepared_at(index, partner);
+    point_set *set = &self->distance->set;
+    gather_points(self, row);
+    int32_t overlap = set->points.count;
+    if (is_filled(index)) {
+        return candidate(partner, filled_statistic(self, row), overlap);
+    }
+    bool is_defined = overlap >= fewest_points(index->rule);
+    return candidate(partner, is_defined ? points_statistic(set, index->rule) : NAN, overlap);
+}
+
+static void sweep_exactly(searcher *self, int32_t limit) {
+    find_overlaps(self, limit);
+    for (int32_t at = 0; at < self->found; at++) {
+        scored *next = &self->candidates[at];
+        if (self->query.whole->is_flat && self->index->summaries[next->index].is_flat) {
+            next->score = (float)flat_statistic(self, next->index, next->note);
+        } else {
+            *next = compare_exactly(self, next->index);
+        }
+    }
+}
+
+static thaw_status open_distances(thaw_context *context, arena *memory, search *index) {
+    (void)context;
+    (void)memory;
+    if (!is_filled(index)) {
+        index->least_overlap = MAX(index->least_overlap, fewest_points(index->rule));
+    }
+    return THAW_OK;
+}
+
+static thaw_status open_distance_searcher(thaw_context *context, arena *memory, searcher *self) {
+    const search *index = self->index;
+    int64_t columns = index->rows.columns;
+    ALLOCATE(context, memory, self->sorting, 2 * columns);
+    ALLOCATE(context, memory, self->distance, 1);
+    distance_work *work = self->distance;
+    ALLOCATE(context, memory, work->mine, index->longest);
+    ALLOCATE(context, memory, work->theirs, index->longest);
+    ALLOCATE(context, memory, work->is_shared, divide_up(columns, WORD_BITS));
+    ALLOCATE(context, memory, work->rank_of, columns);
+    return points_open(context, memory, index->kernels, index->longest, &work->set);
+}
+
+const family distance_family = {.open = open_distances,
+                                .open_searcher = open_distance_searcher,
+                                .sweep = sweep_exactly,
+                                .pair = compare_exactly,
+                                .apart = filled_apart};

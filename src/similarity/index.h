@@ -1,0 +1,136 @@
+/* The inside of a search. Rows are renumbered by length, and every row number here is such a
+ * position. A family of measures turns the loaded query into a list of candidates. */
+#pragma once
+
+#include "kernel/kernels.h"
+#include "similarity/search.h"
+
+/* What the measures need of a whole row once zeros fill its gaps. */
+typedef struct summary {
+    int32_t count;
+    bool is_flat; /* all entries are equal */
+    double sum;
+    double squares;
+    double spread; /* the squares about the mean */
+    /* For the distance measures; see filled.c. */
+    double low;
+    double high;
+    double total_reach;
+    double variance;
+} summary;
+
+/* A row after its treatment. For the distance measures, its entries ascend by value. */
+typedef struct prepared_row {
+    int32_t count;
+    int32_t *index;
+    double *value; /* NULL for the set measures */
+    double *reach; /* only for zero-filled distance measures */
+    summary *whole;
+} prepared_row;
+
+typedef struct family {
+    /* Prepare what the family needs in the search (optional) and in each searcher. */
+    thaw_status (*open)(thaw_context *context, arena *memory, search *index);
+    thaw_status (*open_searcher)(thaw_context *context, arena *memory, searcher *self);
+    /* Optional: runs once for each query, before the functions below. */
+    void (*load)(searcher *self);
+    /* Adds each row before `limit` that shares `least_overlap` entries or more with the query. */
+    void (*sweep)(searcher *self, int32_t limit);
+    /* One row's similarity to the query, with the overlap. */
+    scored (*pair)(searcher *self, int32_t partner);
+    /* The similarity of rows that share no entry: for any `a`, monotone in one and the same
+     * function of `b`. NULL where `sweep` adds such rows itself. */
+    double (*apart)(const search *index, const summary *a, const summary *b);
+} family;
+
+extern const family distance_family;
+extern const family moment_family;
+extern const family set_family;
+extern const family affinity_family;
+
+struct search {
+    search_options options;
+    const family *family;
+    const kernels *kernels;
+    distance_rule rule;
+    int32_t least_overlap;
+    int32_t longest;   /* entries in a row */
+    int32_t *original; /* by position */
+    int32_t *position; /* by original row */
+    sparse rows;       /* the prepared rows' entries */
+    double *reach;
+    summary *summaries;
+    sparse postings; /* for each column, the rows that have it */
+    /* NULL where they do not apply. */
+    struct strangers *strangers;
+    struct affinities *affinities;
+};
+
+struct searcher {
+    const search *index;
+    prepared_row query;
+    prepared_row room; /* holds a query that is not one of the rows */
+    struct keyed *sorting;
+    int32_t *slot;      /* by column: 1 + where the query has it, or 0 */
+    int32_t *counts;    /* by row; all zero between sweeps */
+    scored *candidates; /* what a sweep found, not yet shrunk; a score may be NaN */
+    int32_t found;
+    /* Each family's working memory. */
+    struct distance_work *distance;
+    struct moments *moments;
+    double *weights;
+    struct affinity_work *affinity;
+};
+
+static inline bool is_filled(const search *index) {
+    return index->options.missing != MISSING_PAIRWISE;
+}
+
+static inline prepared_row prepared_at(const search *index, int32_t position) {
+    int64_t first = index->rows.start[position];
+    return (prepared_row){.count = (int32_t)(index->rows.start[position + 1] - first),
+                          .index = index->rows.index + first,
+                          .value = index->rows.value ? index->rows.value + first : NULL,
+                          .reach = index->reach ? index->reach + first : NULL,
+                          .whole = &index->summaries[position]};
+}
+
+static inline scored candidate(int32_t partner, double similarity, int32_t overlap) {
+    return (scored){.score = (float)similarity, .index = partner, .note = overlap};
+}
+
+static inline float shrunk(const search *index, float similarity, int32_t overlap) {
+    float shrink = (float)index->options.shrink;
+    float factor = shrink > 0 ? (float)overlap / ((float)overlap + shrink) : 1;
+    return similarity * factor + 0.0F; /* the sum turns -0 into 0 */
+}
+
+/* ---- prepare.c ---- */
+
+/* Fills `prepared`, whose count is the row's. `sorting` has room for twice that count. */
+void prepare_row(const search *index, sparse_row row, prepared_row prepared, struct keyed *sorting);
+
+/* Makes a prepared row the query, in place of the last one. */
+void load_query(searcher *self, prepared_row query);
+
+/* Prepares any vector and makes it the query. */
+void load_vector(searcher *self, sparse_row vector);
+
+/* ---- overlap.c ---- */
+
+/* How many entries the query shares with a row. O(the row's entries). */
+int32_t overlap_with(const searcher *self, int32_t partner);
+
+/* How many entries it shares with a row on average. O(the query's entries). */
+double mean_overlap(const searcher *self);
+
+/* Makes candidates, with overlaps but no scores, of the rows before `limit` that share enough
+ * entries with the query. O(entries shared). */
+void find_overlaps(searcher *self, int32_t limit);
+
+/* ---- strangers.c: neighbours that share no entry ---- */
+
+THAW_CHECKED thaw_status strangers_open(thaw_context *context, arena *memory, search *index);
+
+/* Offers those that may belong in `nearest`, by original row, but not the position `except`. */
+void offer_strangers(const searcher *self, int32_t except, best *nearest);

@@ -1,0 +1,364 @@
+/* Every measure, treatment, path and CPU variant against the oracle, on seeded matrices. */
+#include "support/check.h"
+#include "support/oracle.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "similarity/index.h"
+
+#include <stdlib.h>
+
+extern const kernels kernels_wide;
+
+typedef double value_maker(random_stream *stream, int32_t row);
+
+static double stars(random_stream *stream, int32_t row) {
+    return (double)random_below(stream, 5);
+}
+
+static double continuous(random_stream *stream, int32_t row) {
+    return 20 * random_uniform(stream) - 10;
+}
+
+static double mostly_three(random_stream *stream, int32_t row) {
+    return random_uniform(stream) < 0.85 ? 3 : stars(stream, row);
+}
+
+static double barely_varying(random_stream *stream, int32_t row) {
+    double size = pow(10, -(row % 7));
+    return random_uniform(stream) < 0.9 ? 3 + size * random_uniform(stream)
+                                        : continuous(stream, row);
+}
+
+static double offset_stars(random_stream *stream, int32_t row) {
+    return 1e6 + stars(stream, row);
+}
+
+static double offset_continuous(random_stream *stream, int32_t row) {
+    return 1e6 + continuous(stream, row);
+}
+
+static double outlying_stars(random_stream *stream, int32_t row) {
+    return random_uniform(stream) < 0.03 ? 1e8 : stars(stream, row);
+}
+
+static double outlying_continuous(random_stream *stream, int32_t row) {
+    return random_uniform(stream) < 0.03 ? -1e8 : continuous(stream, row);
+}
+
+static double mixed_scales(random_stream *stream, int32_t row) {
+    return continuous(stream, row) * pow(1000, row % 7 - 3);
+}
+
+static double sixteen_levels(random_stream *stream, int32_t row) {
+    return pow(1.3, (double)random_below(stream, 16));
+}
+
+static double tied_continuous(random_stream *stream, int32_t row) {
+    return round(continuous(stream, row));
+}
+
+/* NULL makes a matrix without values. */
+static value_maker *const MAKERS[] = {stars,          continuous,          mostly_three,
+                                      barely_varying, offset_stars,        offset_continuous,
+                                      outlying_stars, outlying_continuous, mixed_scales,
+                                      sixteen_levels, tied_continuous,     NULL};
+
+typedef struct shape {
+    int32_t rows;
+    int32_t columns;
+    double density; /* rows range from empty to twice this */
+} shape;
+
+static sparse random_matrix(arena *memory, shape size, value_maker *maker, uint64_t seed) {
+    random_stream stream = random_open(seed, 0);
+    sparse matrix = {.rows = size.rows, .columns = size.columns};
+    assert_ok(sparse_allocate(test_context, memory, &matrix, (int64_t)size.rows * size.columns,
+                              maker != NULL));
+    int64_t count = 0;
+    for (int32_t row = 0; row < size.rows; row++) {
+        double density = 2 * size.density * random_uniform(&stream);
+        for (int32_t column = 0; column < size.columns; column++) {
+            if (random_uniform(&stream) < density) {
+                if (maker) {
+                    matrix.value[count] = maker(&stream, row);
+                }
+                matrix.index[count++] = column;
+            }
+        }
+        matrix.start[row + 1] = count;
+    }
+    return matrix;
+}
+
+/* The builds of the kernels that run here. Returns how many. */
+static int list_builds(const kernels *builds[4]) {
+    static const char *const names[] = {"baseline", "avx2", "avx512"};
+    int count = 0;
+    builds[count++] = &kernels_wide;
+    for (int at = 0; at < COUNT_OF(names); at++) {
+        setenv("THAW_CPU", names[at], 1);
+        count += kernels_choose(test_context, &builds[count]) == THAW_OK;
+    }
+    unsetenv("THAW_CPU");
+    assert_true(count >= 2);
+    return count;
+}
+
+/* A tenth of the error that the documentation allows. */
+static double tolerance(oracle_answer answer) {
+    return 1e-5 * answer.scale;
+}
+
+static void check_answer(scored actual, oracle_answer expected) {
+    assert_int_equal(actual.note, expected.overlap);
+    assert_int_equal(!isnan(actual.score), !isnan(expected.similarity));
+    if (!isnan(expected.similarity)) {
+        assert_near(actual.score, expected.similarity, tolerance(expected));
+    }
+}
+
+/* `truth` is by row, and NaN for a row that must not be listed. */
+static void check_list(best list, const oracle_answer *truth, int32_t rows) {
+    bool *is_listed = calloc((size_t)rows, sizeof *is_listed);
+    for (int32_t at = 0; at < list.count; at++) {
+        scored entry = list.entries[at];
+        assert_false(isnan(entry.score));
+        check_answer(entry, truth[entry.index]);
+        assert_true(at == 0 || is_better(list.entries[at - 1], entry));
+        assert_false(is_listed[entry.index]);
+        is_listed[entry.index] = true;
+    }
+    for (int32_t row = 0; row < rows; row++) {
+        if (!is_listed[row] && !isnan(truth[row].similarity)) {
+            assert_int_equal(list.count, list.capacity);
+            assert_true(truth[row].similarity <=
+                        list.entries[list.count - 1].score + tolerance(truth[row]));
+        }
+    }
+    free(is_listed);
+}
+
+typedef struct trial {
+    sparse matrix;
+    sparse strangers; /* queries that are not rows */
+    search_options options;
+    int32_t k;
+    int32_t checked_rows;
+    int builds;
+    searcher *searchers[4];
+    neighbours lists[4];
+} trial;
+
+static void check_query(const trial *test, sparse_row query, int32_t own_row) {
+    int32_t rows = test->matrix.rows;
+    oracle_answer *truth = calloc((size_t)rows, sizeof *truth);
+    scored *room = calloc((size_t)test->k, sizeof *room);
+    for (int32_t row = 0; row < rows; row++) {
+        truth[row] = oracle_compare(&test->matrix, &test->options, query, row);
+        check_answer(search_pair(test->searchers[row % test->builds], query, row), truth[row]);
+        if (row == own_row || truth[row].overlap < test->options.min_overlap) {
+            truth[row].similarity = NAN;
+        }
+    }
+    for (int build = 0; build < test->builds; build++) {
+        best nearest = {.entries = room, .capacity = test->k};
+        search_nearest(test->searchers[build], query, own_row, &nearest);
+        check_list(nearest, truth, rows);
+        const neighbours *all = &test->lists[build];
+        if (own_row >= 0) {
+            check_list(
+                (best){all->entries + (int64_t)own_row * all->k, all->count[own_row], all->k},
+                truth, rows);
+        }
+    }
+    free(room);
+    free(truth);
+}
+
+/* The trial in progress, so that a failure can say which it was. */
+static char running[200];
+
+static int name_failed_trial(void **state) {
+    print_error("%s", running);
+    running[0] = 0;
+    return 0;
+}
+
+static void run_trial(trial *test) {
+    SCRATCH(memory);
+    search_options options = test->options;
+    snprintf(running, sizeof running,
+             "failed on %d x %d from %g: %s, missing %d, signed %d, shrink %g, min_overlap %d\n",
+             test->matrix.rows, test->matrix.columns,
+             test->matrix.value ? test->matrix.value[0] : 1, measure_names[options.measure],
+             options.missing, options.is_signed, options.shrink, options.min_overlap);
+    const kernels *builds[4];
+    test->builds = list_builds(builds);
+    test->builds = test->options.measure <= MEASURE_DCOV ? test->builds : 1;
+    thaw_context single = {.threads = 1};
+    for (int build = 0; build < test->builds; build++) {
+        search *index = NULL;
+        assert_ok(search_open(&single, &memory, &test->matrix, &test->options, &index));
+        index->kernels = builds[build];
+        assert_ok(searcher_open(test_context, &memory, index, &test->searchers[build]));
+        assert_ok(search_all(&single, &memory, index, test->k, &test->lists[build]));
+    }
+    for (int32_t row = 0; row < MIN(test->checked_rows, test->matrix.rows); row++) {
+        check_query(test, row_of(&test->matrix, row), row);
+    }
+    for (int32_t row = 0; row < test->strangers.rows; row++) {
+        check_query(test, row_of(&test->strangers, row), -1);
+    }
+    running[0] = 0;
+}
+
+/* Every kind of value on one shape, with the other options drawn at random. */
+static void try_values(shape size, measure chosen, missing treatment, int32_t checked_rows) {
+    for (int maker = 0; maker < (chosen < MEASURE_JACCARD ? COUNT_OF(MAKERS) : 4); maker++) {
+        SCRATCH(memory);
+        random_stream stream = random_open(((uint64_t)chosen * 3 + treatment) * 16 + maker,
+                                           (uint64_t)size.rows * size.columns);
+        static const int32_t least[] = {0, 0, 1, 5};
+        trial test = {.options = {.measure = chosen,
+                                  .missing = treatment,
+                                  .is_signed = random_below(&stream, 2),
+                                  .shrink = random_below(&stream, 3) == 0 ? 7.5 : 0,
+                                  .min_overlap = least[random_below(&stream, 4)]},
+                      .k = random_below(&stream, 2) ? 5 : size.rows + 3,
+                      .checked_rows = checked_rows};
+        test.matrix = random_matrix(&memory, size, MAKERS[maker], random_bits(&stream));
+        shape queries = {2, size.columns, size.density};
+        test.strangers = random_matrix(&memory, queries, MAKERS[random_below(&stream, 12)],
+                                       random_bits(&stream));
+        run_trial(&test);
+    }
+}
+
+static void try_measures(shape size, measure last, int32_t checked_rows) {
+    for (measure chosen = 0; chosen <= last; chosen++) {
+        for (missing treatment = 0; treatment <= MISSING_ZERO; treatment++) {
+            try_values(size, chosen, treatment, checked_rows);
+        }
+    }
+}
+
+static void test_tiny_matrices(void **state) {
+    for (int32_t columns = 0; columns <= 6; columns++) {
+        try_measures((shape){1 + 3 * columns, columns, 0.7}, MEASURE_KARYPIS, 19);
+    }
+}
+
+static void test_dense_matrices(void **state) {
+    try_measures((shape){37, 14, 0.6}, MEASURE_KARYPIS, 20);
+    try_measures((shape){35, 70, 0.6}, MEASURE_EUCLIDEAN, 5);
+}
+
+static void test_sparse_matrices(void **state) {
+    try_measures((shape){60, 40, 0.06}, MEASURE_KARYPIS, 8);
+    try_measures((shape){30, 150, 0.12}, MEASURE_EUCLIDEAN, 2);
+}
+
+static void test_rows_around_the_longest_for_lanes(void **state) {
+    for (int32_t columns = 256; columns <= 257; columns++) {
+        try_values((shape){18, columns, 1}, MEASURE_BCDCOR, MISSING_PAIRWISE, 2);
+        try_values((shape){18, columns, 1}, MEASURE_BCDCOR, MISSING_ZERO, 1);
+    }
+}
+
+static void test_many_rows(void **state) {
+    static value_maker *const makers[] = {stars, sixteen_levels, continuous};
+    for (int maker = 0; maker < COUNT_OF(makers); maker++) {
+        SCRATCH(memory);
+        trial test = {.k = 30, .checked_rows = 4, .options.is_signed = maker == 0};
+        test.matrix =
+            random_matrix(&memory, (shape){maker == 0 ? 2500 : 900, 12, 0.4}, makers[maker], 1);
+        run_trial(&test);
+    }
+}
+
+static neighbours find_all(thaw_context *context, arena *memory, const sparse *matrix,
+                           search_options options, int64_t k) {
+    search *index = NULL;
+    neighbours found = {0};
+    assert_ok(search_open(context, memory, matrix, &options, &index));
+    assert_ok(search_all(context, memory, index, k, &found));
+    return found;
+}
+
+static void test_thread_count_changes_nothing(void **state) {
+    for (int run = 0; run < 3 * MEASURE_COUNT; run++) {
+        SCRATCH(memory);
+        sparse matrix = random_matrix(&memory, (shape){400, 20, 0.4}, MAKERS[run % 2], 2);
+        search_options options = {.measure = (measure)(run / 3),
+                                  .missing = (missing)(run % 3 == 2)};
+        neighbours one = find_all(&(thaw_context){.threads = 1}, &memory, &matrix, options, 9);
+        neighbours many = find_all(&(thaw_context){.threads = 3}, &memory, &matrix, options, 9);
+        assert_memory_equal(one.count, many.count, 400 * sizeof *one.count);
+        assert_memory_equal(one.entries, many.entries, sizeof(scored) * 400 * 9);
+    }
+}
+
+/* With few columns most similarities tie, so a short list must be the start of the full one. */
+static void test_ties_go_to_the_lower_row(void **state) {
+    for (measure chosen = 0; chosen < MEASURE_COUNT; chosen++) {
+        SCRATCH(memory);
+        sparse matrix = random_matrix(&memory, (shape){120, 12, 0.15}, NULL, 3);
+        search_options options = {.measure = chosen, .missing = MISSING_ZERO};
+        neighbours few = find_all(test_context, &memory, &matrix, options, 20);
+        neighbours all = find_all(test_context, &memory, &matrix, options, INT64_MAX);
+        assert_int_equal(all.k, 119);
+        for (int64_t row = 0; row < matrix.rows; row++) {
+            assert_memory_equal(few.entries + row * 20, all.entries + row * 119,
+                                20 * sizeof(scored));
+        }
+    }
+}
+
+static bool stop_halfway(void *host, const char *stage, int64_t done, int64_t total) {
+    return done < total / 2;
+}
+
+static void test_cancellation(void **state) {
+    SCRATCH(memory);
+    sparse matrix = random_matrix(&memory, (shape){300, 20, 0.4}, stars, 4);
+    search *index = NULL;
+    neighbours found = {0};
+    assert_ok(search_open(test_context, &memory, &matrix, &(search_options){0}, &index));
+    thaw_context stopping = {.progress = stop_halfway};
+    assert_int_equal(search_all(&stopping, &memory, index, 5, &found), THAW_CANCELLED);
+    assert_null(found.entries);
+}
+
+static void test_choosing_the_cpu(void **state) {
+    const kernels *chosen = NULL;
+    setenv("THAW_CPU", "baseline", 1);
+    assert_ok(kernels_choose(test_context, &chosen));
+    assert_int_equal(chosen->lanes, 4);
+    setenv("THAW_CPU", "avx3", 1);
+    assert_fails(kernels_choose(test_context, &chosen), THAW_BAD_ARGUMENT, "baseline, avx2 or");
+    const kernels *builds[4];
+    int count = list_builds(builds);
+    assert_ok(kernels_choose(test_context, &chosen));
+    assert_ptr_equal(chosen, builds[count - 1]);
+    if (chosen->lanes < 16) {
+        setenv("THAW_CPU", "avx512", 1);
+        assert_fails(kernels_choose(test_context, &chosen), THAW_BAD_ARGUMENT, "cannot run");
+        unsetenv("THAW_CPU");
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(test_tiny_matrices, name_failed_trial),
+        cmocka_unit_test_teardown(test_dense_matrices, name_failed_trial),
+        cmocka_unit_test_teardown(test_sparse_matrices, name_failed_trial),
+        cmocka_unit_test_teardown(test_rows_around_the_longest_for_lanes, name_failed_trial),
+        cmocka_unit_test_teardown(test_many_rows, name_failed_trial),
+        cmocka_unit_test(test_thread_count_changes_nothing),
+        cmocka_unit_test(test_ties_go_to_the_lower_row),
+        cmocka_unit_test(test_cancellation),
+        cmocka_unit_test(test_choosing_the_cpu),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
-#define ERASE_LINE "\r\033[K"
+#define ERASE_REST "\033[K"
 
-enum { BAR_WIDTH = 30, USUAL_WIDTH = 80, SECONDS_TO_STOP = 1 };
+enum { EXIT_BY_SIGNAL = 128, BAR_WIDTH = 30, USUAL_WIDTH = 80, MICROSECONDS_TO_STOP = 300000 };
 static const double first_draw_after = 0.3;
 static const double redraw_after = 0.1;
 
@@ -30,11 +31,24 @@ static double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Safe in a signal handler. */
+/* Safe in a signal handler, as the next two are. */
+static void write_unbuffered(const char *text) {
+    ssize_t written = write(STDERR_FILENO, text, strlen(text));
+    (void)written;
+}
+
 static void erase_bar(void) {
     if (atomic_exchange(&bar_drawn, false)) {
-        ssize_t written = write(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
-        (void)written;
+        write_unbuffered("\r" ERASE_REST);
+    }
+}
+
+void console_exit_if_stopped(void) {
+    if (stop_signal) {
+        erase_bar();
+        write_unbuffered("thaw: stopped\n");
+        /* Not exit, whose flush could wait for ever on a full pipe. */
+        _exit(EXIT_BY_SIGNAL + stop_signal);
     }
 }
 
@@ -61,7 +75,7 @@ static void draw_bar(const char *stage, int64_t done, int64_t total) {
     bar_drawn = true;
     fputc('\r', stderr);
     thaw_text_show(line.text, stderr);
-    fputs("\033[K", stderr);
+    fputs(ERASE_REST, stderr);
     fflush(stderr);
 }
 
@@ -84,10 +98,9 @@ static void on_notice(void *host, const char *text) {
 static void on_signal(int number) {
     int none = 0;
     if (!atomic_compare_exchange_strong(&stop_signal, &none, number) && !saving) {
-        erase_bar();
-        _exit(EXIT_BY_SIGNAL + stop_signal);
+        console_exit_if_stopped();
     }
-    alarm(SECONDS_TO_STOP);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = MICROSECONDS_TO_STOP}, NULL);
 }
 
 static void catch_signals(void) {
@@ -127,8 +140,4 @@ void console_say(const char *text) {
 
 void console_begin_saving(void) {
     saving = true;
-}
-
-int console_stop_signal(void) {
-    return stop_signal;
 }

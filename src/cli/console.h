@@ -3,9 +3,6 @@
 
 #include "thaw.h"
 
-/* The exit status after a signal is this plus its number. */
-enum { EXIT_BY_SIGNAL = 128 };
-
 /* Installs the signal handlers and lends the context its callbacks. */
 void console_open(thaw_context *context, bool quiet);
 
@@ -18,5 +15,5 @@ void console_say(const char *text);
 /* From here on a file is being replaced, so a signal waits for the library to tidy up. */
 void console_begin_saving(void);
 
-/* The signal that asked the command to stop, or 0. */
-int console_stop_signal(void);
+/* If a signal has asked the command to stop, exits with 128 plus its number. */
+void console_exit_if_stopped(void);

@@ -61,11 +61,7 @@ static int conclude(call *this_call, thaw_status status) {
     if (status == THAW_OK) {
         return EXIT_SUCCESS;
     }
-    if (console_stop_signal()) {
-        console_say("stopped");
-        /* Not exit, whose flush could wait for ever on a full pipe. */
-        _Exit(EXIT_BY_SIGNAL + console_stop_signal());
-    }
+    console_exit_if_stopped();
     console_say(this_call->context.message);
     if (status != THAW_BAD_ARGUMENT) {
         return EXIT_FAILURE;

@@ -107,7 +107,7 @@ static thaw_status fill_and_rename(thaw_context *context, const replacement *job
         return status;
     }
     TRY(fill(context, job, stream, true));
-    TRY(report_progress(context, "saving", 1, 1));
+    TRY(report_progress(context, "Saving", 1, 1));
     return rename(job->temporary, job->target) == 0 ? THAW_OK : refused(context, job);
 }
 

@@ -249,7 +249,7 @@ static thaw_status put_rows(writer *out, thaw_format format) {
     int64_t rows = thaw_table_rows(out->table);
     for (int64_t row = -1; row < rows && !ferror_unlocked(out->stream); row++) {
         if (row % ROWS_PER_REPORT == 0) {
-            TRY(report_progress(out->context, "writing", row, rows));
+            TRY(report_progress(out->context, "Writing", row, rows));
         }
         TRY(put_row[format](out, row));
     }

@@ -67,3 +67,47 @@ thaw_status sparse_transpose(thaw_context *context, arena *memory, const sparse 
     *transposed = result;
     return THAW_OK;
 }
+
+thaw_status triplets_add(thaw_context *context, arena *memory, triplets *list,
+                         struct triplet entry) {
+    RESERVE(context, memory, list->entries, list->count + 1);
+    list->entries[list->count++] = entry;
+    return THAW_OK;
+}
+
+/* Groups by column first, so that transposing leaves each row in order. */
+thaw_status sparse_from_triplets(thaw_context *context, arena *memory, const triplets *list,
+                                 sparse *matrix) {
+    SCRATCH(scratch);
+    sparse by_column = {.rows = matrix->columns, .columns = matrix->rows};
+    TRY(sparse_allocate(context, &scratch, &by_column, list->count, true));
+    for (int64_t at = 0; at < list->count; at++) {
+        by_column.start[list->entries[at].column]++;
+    }
+    for (int32_t column = 0; column < by_column.rows; column++) {
+        by_column.start[column + 1] += by_column.start[column];
+    }
+    for (int64_t at = 0; at < list->count; at++) {
+        int64_t to = --by_column.start[list->entries[at].column];
+        by_column.index[to] = list->entries[at].row;
+        by_column.value[to] = list->entries[at].value;
+    }
+    return sparse_transpose(context, memory, &by_column, matrix);
+}
+
+thaw_status sparse_at_least(thaw_context *context, arena *memory, const sparse *matrix,
+                            double least, sparse *pattern) {
+    sparse kept = {.rows = matrix->rows, .columns = matrix->columns};
+    TRY(sparse_allocate(context, memory, &kept, sparse_count(matrix), false));
+    int64_t next = 0;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        sparse_row all = row_of(matrix, row);
+        for (int32_t at = 0; at < all.count; at++) {
+            kept.index[next] = all.index[at];
+            next += value_at(all, at) >= least;
+        }
+        kept.start[row + 1] = next;
+    }
+    *pattern = kept;
+    return THAW_OK;
+}

@@ -49,3 +49,24 @@ THAW_CHECKED thaw_status sparse_allocate(thaw_context *context, arena *memory, s
 /* O(rows + columns + entries). */
 THAW_CHECKED thaw_status sparse_transpose(thaw_context *context, arena *memory,
                                           const sparse *matrix, sparse *transposed);
+
+/* Entries in any order, on their way to a matrix. Starts zeroed. */
+typedef struct triplets {
+    int64_t count;
+    struct triplet {
+        int32_t row;
+        int32_t column;
+        double value;
+    } * entries;
+} triplets;
+
+THAW_CHECKED thaw_status triplets_add(thaw_context *context, arena *memory, triplets *list,
+                                      struct triplet entry);
+
+/* Fills a matrix whose `rows` and `columns` are set. No two entries may share a place. */
+THAW_CHECKED thaw_status sparse_from_triplets(thaw_context *context, arena *memory,
+                                              const triplets *list, sparse *matrix);
+
+/* The matrix without values, of the entries that are at least `least`. */
+THAW_CHECKED thaw_status sparse_at_least(thaw_context *context, arena *memory, const sparse *matrix,
+                                         double least, sparse *pattern);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <stdlib.h>
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -60,5 +61,29 @@ thaw_status names_add(thaw_context *context, arena *memory, names *dictionary, c
         *slot = names_count(dictionary);
     }
     *index = *slot - 1;
+    return THAW_OK;
+}
+
+thaw_status names_copy(thaw_context *context, arena *memory, const names *from, names *to) {
+    for (int32_t at = 0; at < names_count(from); at++) {
+        int32_t index = 0;
+        TRY(names_add(context, memory, to, name_at(from, at), &index));
+    }
+    return THAW_OK;
+}
+
+static int compare_names(const void *a, const void *b, void *dictionary) {
+    return strcmp(name_at(dictionary, *(const int32_t *)a),
+                  name_at(dictionary, *(const int32_t *)b));
+}
+
+thaw_status names_alphabetical(thaw_context *context, arena *memory, const names *dictionary,
+                               int32_t **order) {
+    int32_t count = names_count(dictionary);
+    ALLOCATE(context, memory, *order, count);
+    for (int32_t at = 0; at < count; at++) {
+        (*order)[at] = at;
+    }
+    qsort_r(*order, (size_t)count, sizeof **order, compare_names, (void *)dictionary);
     return THAW_OK;
 }

@@ -40,4 +40,12 @@ int32_t names_find(const names *dictionary, const char *name);
 THAW_CHECKED thaw_status names_add(thaw_context *context, arena *memory, names *dictionary,
                                    const char *name, int32_t *index);
 
+/* Adds every name of `from`, in order. */
+THAW_CHECKED thaw_status names_copy(thaw_context *context, arena *memory, const names *from,
+                                    names *to);
+
+/* The indices in the order of the names' bytes: a numbering that owes nothing to arrival. */
+THAW_CHECKED thaw_status names_alphabetical(thaw_context *context, arena *memory,
+                                            const names *dictionary, int32_t **order);
+
 uint64_t hash_text(const char *text, uint64_t seed);

@@ -1,0 +1,236 @@
+#include "data/events.h"
+
+#include "base/numbers.h"
+#include "base/parallel.h"
+#include "base/sort.h"
+
+#include <math.h>
+
+typedef struct event {
+    int32_t item;
+    uint8_t kind;
+    double value;
+    double time;
+} event;
+
+event_row events_of(const event_rows *events, int32_t row) {
+    int64_t first = events->entries.start[row];
+    return (event_row){.entries = row_of(&events->entries, row),
+                       .kind = events->kind ? events->kind + first : NULL,
+                       .time = events->time ? events->time + first : NULL};
+}
+
+double time_at(event_row row, int32_t at) {
+    return row.time ? row.time[at] : NAN;
+}
+
+static event event_at(event_row row, int32_t at) {
+    return (event){row.entries.index[at], kind_at(row, at), row.entries.value[at],
+                   time_at(row, at)};
+}
+
+static uint64_t order_of(event one) {
+    return (uint64_t)one.item << 8 | one.kind;
+}
+
+static void put_event(event_rows *events, int64_t at, event one) {
+    events->entries.index[at] = one.item;
+    events->entries.value[at] = one.value;
+    if (events->kind) {
+        events->kind[at] = one.kind;
+    }
+    if (events->time) {
+        events->time[at] = one.time;
+    }
+}
+
+static thaw_status allocate_events(thaw_context *context, arena *memory, event_rows *events,
+                                   int64_t count, bool with_kinds, bool with_times) {
+    TRY(sparse_allocate(context, memory, &events->entries, count, true));
+    if (with_kinds) {
+        ALLOCATE(context, memory, events->kind, count);
+    }
+    if (with_times) {
+        ALLOCATE(context, memory, events->time, count);
+    }
+    return THAW_OK;
+}
+
+typedef struct merging {
+    event_rows *events;
+    int32_t rating_kind;
+    int64_t longest;
+    int64_t *length; /* of each row once merged */
+} merging;
+
+typedef struct merge_space {
+    event *copy;
+    keyed *order;
+    keyed *spare;
+} merge_space;
+
+static thaw_status begin_merging(void *shared, worker *self) {
+    const merging *job = shared;
+    merge_space *space = NULL;
+    ALLOCATE(self->context, &self->memory, space, 1);
+    ALLOCATE(self->context, &self->memory, space->copy, job->longest);
+    ALLOCATE(self->context, &self->memory, space->order, job->longest);
+    ALLOCATE(self->context, &self->memory, space->spare, job->longest);
+    self->local = space;
+    return THAW_OK;
+}
+
+static event merge(event earlier, event later, int32_t rating_kind) {
+    if (later.kind == rating_kind) {
+        return later.time < earlier.time ? earlier : later;
+    }
+    later.value += earlier.value;
+    later.time = fmax(earlier.time, later.time);
+    return later;
+}
+
+static thaw_status merge_rows(void *shared, worker *self, int64_t first, int64_t end) {
+    const merging *job = shared;
+    const merge_space *space = self->local;
+    for (int32_t user = (int32_t)first; user < end; user++) {
+        event_row row = events_of(job->events, user);
+        int32_t count = row.entries.count;
+        for (int32_t at = 0; at < count; at++) {
+            space->copy[at] = event_at(row, at);
+            space->order[at] = (keyed){order_of(space->copy[at]), at};
+        }
+        sort_keyed(space->order, space->spare, count);
+        for (int32_t at = 0; at < count; at++) {
+            event merged = space->copy[space->order[at].index];
+            for (; at + 1 < count && space->order[at + 1].key == space->order[at].key; at++) {
+                merged = merge(merged, space->copy[space->order[at + 1].index], job->rating_kind);
+            }
+            put_event(job->events, job->events->entries.start[user] + job->length[user]++, merged);
+        }
+    }
+    return THAW_OK;
+}
+
+static void close_gaps(event_rows *events, const int64_t *length) {
+    int64_t next = 0;
+    for (int32_t user = 0; user < events->entries.rows; user++) {
+        event_row row = events_of(events, user);
+        for (int32_t at = 0; next != events->entries.start[user] && at < length[user]; at++) {
+            put_event(events, next + at, event_at(row, at));
+        }
+        events->entries.start[user] = next;
+        next += length[user];
+    }
+    events->entries.start[events->entries.rows] = next;
+}
+
+static thaw_status distribute(thaw_context *context, const thaw_data *log,
+                              const renumbering *numbers, merging *job) {
+    SCRATCH(scratch);
+    int64_t *start = job->events->entries.start;
+    int64_t *next = NULL;
+    ALLOCATE(context, &scratch, next, numbers->count[THAW_USERS]);
+    for (int64_t at = 0; at < log->count; at++) {
+        start[renumber(numbers->index_of[THAW_USERS], log->index[THAW_USERS][at]) + 1]++;
+    }
+    for (int32_t user = 0; user < numbers->count[THAW_USERS]; user++) {
+        job->longest = MAX(job->longest, start[user + 1]);
+        next[user] = start[user];
+        start[user + 1] += start[user];
+    }
+    if (job->longest > INT32_MAX) {
+        return FAIL(context, THAW_BAD_INPUT, "one user has more than %d events", INT32_MAX);
+    }
+    for (int64_t at = 0; at < log->count; at++) {
+        put_event(
+            job->events,
+            next[renumber(numbers->index_of[THAW_USERS], log->index[THAW_USERS][at])]++,
+            (event){.item = renumber(numbers->index_of[THAW_ITEMS], log->index[THAW_ITEMS][at]),
+                    .kind = numbers->kind_of[log->kind[at]],
+                    .value = log->value[at],
+                    .time = log->time ? log->time[at] : NAN});
+    }
+    return THAW_OK;
+}
+
+thaw_status events_group(thaw_context *context, arena *memory, const thaw_data *log,
+                         const renumbering *numbers, const feedback *meaning, event_rows *grouped) {
+    SCRATCH(scratch);
+    *grouped = (event_rows){
+        .entries = {.rows = numbers->count[THAW_USERS], .columns = numbers->count[THAW_ITEMS]}};
+    TRY(allocate_events(context, memory, grouped, log->count, names_count(&meaning->kinds) > 1,
+                        log->time != NULL));
+    merging job = {.events = grouped, .rating_kind = meaning->rating_kind};
+    ALLOCATE(context, &scratch, job.length, grouped->entries.rows);
+    TRY(distribute(context, log, numbers, &job));
+    TRY(parallel_run(context,
+                     &(parallel_loop){.stage = grouped->entries.rows > 256 ? "Sorting" : NULL,
+                                      .count = grouped->entries.rows,
+                                      .grain = 256,
+                                      .shared = &job,
+                                      .begin = begin_merging,
+                                      .body = merge_rows}));
+    close_gaps(grouped, job.length);
+    return THAW_OK;
+}
+
+static int64_t overlay_row(event_row old, event_row recent, event_rows *merged, int64_t next) {
+    int32_t old_at = 0;
+    for (int32_t at = 0; at <= recent.entries.count; at++) {
+        bool is_past = at == recent.entries.count;
+        uint64_t order = is_past ? UINT64_MAX : order_of(event_at(recent, at));
+        for (; old_at < old.entries.count && order_of(event_at(old, old_at)) <= order; old_at++) {
+            if (order_of(event_at(old, old_at)) < order) {
+                put_event(merged, next++, event_at(old, old_at));
+            }
+        }
+        if (!is_past) {
+            put_event(merged, next++, event_at(recent, at));
+        }
+    }
+    return next;
+}
+
+thaw_status events_overlay(thaw_context *context, arena *memory, const event_row *older,
+                           event_rows *recent) {
+    event_rows merged = {.entries = recent->entries};
+    int64_t most = sparse_count(&recent->entries);
+    bool with_times = recent->time != NULL;
+    for (int32_t row = 0; row < recent->entries.rows; row++) {
+        most += older[row].entries.count;
+        with_times |= older[row].time != NULL;
+    }
+    TRY(allocate_events(context, memory, &merged, most, recent->kind != NULL, with_times));
+    int64_t *start = merged.entries.start;
+    for (int32_t row = 0; row < recent->entries.rows; row++) {
+        start[row + 1] = overlay_row(older[row], events_of(recent, row), &merged, start[row]);
+    }
+    *recent = merged;
+    return THAW_OK;
+}
+
+thaw_status events_to_matrix(thaw_context *context, arena *memory, const event_rows *events,
+                             const feedback *meaning, sparse *matrix) {
+    *matrix = events->entries;
+    bool is_same =
+        meaning->type == FEEDBACK_RATINGS || (meaning->rating_kind < 0 && meaning->weights[0] == 1);
+    if (!events->kind && is_same) {
+        return THAW_OK;
+    }
+    TRY(sparse_allocate(context, memory, matrix, sparse_count(&events->entries), true));
+    int64_t next = 0;
+    for (int32_t user = 0; user < matrix->rows; user++) {
+        event_row row = events_of(events, user);
+        const int32_t *items = row.entries.index;
+        for (int32_t first = 0, end = 0; first < row.entries.count; first = end) {
+            while (end < row.entries.count && items[end] == items[first]) {
+                end++;
+            }
+            matrix->index[next] = items[first];
+            matrix->value[next++] = feedback_value(meaning, row.kind ? row.kind + first : NULL,
+                                                   row.entries.value + first, end - first);
+        }
+        matrix->start[user + 1] = next;
+    }
+    return THAW_OK;
+}

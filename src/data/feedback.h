@@ -1,0 +1,43 @@
+/* What events mean: whether they are ratings, on what scale, and what each kind weighs. */
+#pragma once
+
+#include "data/log.h"
+
+enum { LARGEST_WEIGHT = 1000000 };
+
+typedef enum feedback_type { FEEDBACK_RATINGS, FEEDBACK_IMPLICIT } feedback_type;
+
+/* --feedback can overrule what a column's heading says of its numbers. */
+typedef enum number_role { NUMBERS_AS_NAMED, NUMBERS_ARE_COUNTS, NUMBERS_ARE_RATINGS } number_role;
+
+typedef struct feedback {
+    feedback_type type;
+    number_role numbers;
+    /* The scale, both 0 where there are no ratings. Implicit data may hold some ratings too. */
+    double low;
+    double high;
+    names kinds;         /* in alphabetical order, then any first met in a query */
+    double *weights;     /* for each kind */
+    int32_t rating_kind; /* -1 where there is none */
+    names weighted;      /* the kinds named by --weight, met or not */
+    double *chosen_weights;
+} feedback;
+
+/* Decides what the log's events mean, all but the scale. kind_of[k] receives the index for the
+ * log's kind k. */
+THAW_CHECKED thaw_status feedback_decide(thaw_context *context, arena *memory, const thaw_data *log,
+                                         const thaw_data_options *options, feedback *meaning,
+                                         uint8_t kind_of[MOST_KINDS]);
+
+/* Extends a trained meaning to a query's log, whose events may be of new kinds. */
+THAW_CHECKED thaw_status feedback_extend(thaw_context *context, arena *memory, const thaw_data *log,
+                                         const feedback *trained, feedback *meaning,
+                                         uint8_t kind_of[MOST_KINDS]);
+
+/* One number for all that a user did with an item: a rating, or else a strength, which is
+ * negative for a dislike. `kinds` is NULL where there is only kind 0. */
+double feedback_value(const feedback *meaning, const uint8_t *kinds, const double *values,
+                      int count);
+
+/* The least value that counts as liked: the top quarter of the scale, or any positive strength. */
+double liked_from(const feedback *meaning);

@@ -1,0 +1,125 @@
+#include "data/log.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Models compute in single precision, where the square of anything larger could overflow. */
+static const double LARGEST_VALUE = 1e15;
+
+folded_name fold_name(const char *name) {
+    folded_name folded = {0};
+    for (int length = 0; *name && length < LONGEST_KIND; name++) {
+        if (*name != ' ' && *name != '-' && *name != '_' && *name != '.') {
+            folded.text[length++] =
+                (char)(*name >= 'A' && *name <= 'Z' ? *name + 'a' - 'A' : *name);
+        }
+    }
+    return folded;
+}
+
+bool is_listed(const char *name, const char *list) {
+    folded_name folded = fold_name(name);
+    for (const char *word = list; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        if (length == strlen(folded.text) && memcmp(word, folded.text, length) == 0) {
+            return true;
+        }
+        word += length;
+    }
+    return false;
+}
+
+thaw_status thaw_data_new(thaw_context *context, thaw_data **data) {
+    SCRATCH(memory);
+    ALLOCATE(context, &memory, *data, 1);
+    arena_adopt(&(*data)->memory, &memory);
+    return THAW_OK;
+}
+
+void thaw_data_free(thaw_data *data) {
+    if (data) {
+        arena_free(&data->memory);
+    }
+}
+
+thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side, const char *id,
+                       int32_t *index) {
+    if (!id || (side != THAW_USERS && side != THAW_ITEMS)) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "a user or an item needs an id");
+    }
+    return names_add(context, &data->memory, &data->ids[side], id, index);
+}
+
+static thaw_status add_kind(thaw_context *context, thaw_data *data, const char *kind,
+                            int32_t *index) {
+    const char *name = kind && *kind ? kind : UNNAMED_KIND;
+    *index = data->count ? data->kind[data->count - 1] : -1;
+    if (*index >= 0 && strcmp(name, name_at(&data->kinds, *index)) == 0) {
+        return THAW_OK;
+    }
+    folded_name folded = fold_name(name);
+    if (names_count(&data->kinds) == MOST_KINDS && names_find(&data->kinds, folded.text) < 0) {
+        return FAIL(context, THAW_BAD_INPUT,
+                    "there are more than %d kinds of event; is this the right column?", MOST_KINDS);
+    }
+    return names_add(context, &data->memory, &data->kinds, folded.text, index);
+}
+
+static thaw_status make_room(thaw_context *context, thaw_data *data, bool has_time) {
+    int64_t count = data->count + 1;
+    if (has_time && !data->time) {
+        RESERVE(context, &data->memory, data->time, data->capacity + 1);
+        for (int64_t at = 0; at < data->count; at++) {
+            data->time[at] = NAN;
+        }
+    }
+    if (count > data->capacity) {
+        count *= 2;
+        RESERVE(context, &data->memory, data->index[THAW_USERS], count);
+        RESERVE(context, &data->memory, data->index[THAW_ITEMS], count);
+        RESERVE(context, &data->memory, data->kind, count);
+        RESERVE(context, &data->memory, data->value, count);
+        if (data->time) {
+            RESERVE(context, &data->memory, data->time, count);
+        }
+        data->capacity = count;
+    }
+    return THAW_OK;
+}
+
+thaw_status thaw_data_add_event(thaw_context *context, thaw_data *data, const thaw_event *event) {
+    if (!(fabs(event->value) <= LARGEST_VALUE)) {
+        return FAIL(context, THAW_BAD_INPUT, "the value %g is not between -%g and %g", event->value,
+                    LARGEST_VALUE, LARGEST_VALUE);
+    }
+    if (event->has_time && !(fabs(event->time) <= LARGEST_VALUE)) {
+        return FAIL(context, THAW_BAD_INPUT, "the time %g is not in Unix seconds", event->time);
+    }
+    int64_t at = data->count;
+    int32_t kind = 0;
+    TRY(make_room(context, data, event->has_time));
+    TRY(add_kind(context, data, event->kind, &kind));
+    TRY(log_add_id(context, data, THAW_USERS, event->user, &data->index[THAW_USERS][at]));
+    TRY(log_add_id(context, data, THAW_ITEMS, event->item, &data->index[THAW_ITEMS][at]));
+    data->kind[at] = (uint8_t)kind;
+    data->value[at] = event->value;
+    if (data->time) {
+        data->time[at] = event->has_time ? event->time : NAN;
+    }
+    data->count++;
+    return THAW_OK;
+}
+
+thaw_status thaw_data_add_attribute(thaw_context *context, thaw_data *data, thaw_side side,
+                                    const char *id, const char *name, const char *value) {
+    if (!name || !*name) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "an attribute needs a name");
+    }
+    attribute_entry entry = {0};
+    TRY(log_add_id(context, data, side, id, &entry.row));
+    attribute_log *log = &data->attributes[side];
+    TRY(names_add(context, &data->memory, &log->columns, name, &entry.column));
+    RESERVE(context, &data->memory, log->entries, log->values.count + 1);
+    log->entries[log->values.count] = entry;
+    return texts_add(context, &data->memory, &log->values, value ? value : "");
+}

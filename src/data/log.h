@@ -1,0 +1,54 @@
+/* thaw_data: events and attributes as they arrived, before anything is merged or understood. */
+#pragma once
+
+#include "data/texts.h"
+
+enum { MOST_KINDS = 255, LONGEST_KIND = 64 };
+
+/* Two kinds of event have a fixed meaning. */
+#define RATING_KIND "rating"
+#define UNNAMED_KIND "event"
+
+typedef struct attribute_entry {
+    int32_t row;
+    int32_t column;
+} attribute_entry;
+
+typedef struct attribute_log {
+    names columns;
+    attribute_entry *entries; /* one for each value */
+    texts values;
+} attribute_log;
+
+struct thaw_data {
+    arena memory;
+    names ids[2]; /* by thaw_side */
+    names kinds;  /* as fold_name spells them */
+    int64_t count;
+    int64_t capacity;
+    int32_t *index[2]; /* each event's user and item */
+    uint8_t *kind;
+    double *value;
+    double *time; /* NULL until an event has one; NaN for an event without */
+    attribute_log attributes[2];
+};
+
+/* A log's index under another numbering; NULL keeps the log's own. */
+static inline int32_t renumber(const int32_t *index_of, int32_t index) {
+    return index_of ? index_of[index] : index;
+}
+
+/* Makes an id known even if nothing else is said of it. */
+THAW_CHECKED thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side,
+                                    const char *id, int32_t *index);
+
+typedef struct folded_name {
+    char text[LONGEST_KIND + 1];
+} folded_name;
+
+/* A name in lower case without its spaces, hyphens, dots and underscores, cut to fit. Event kinds
+ * and column headings are compared in this form, so "Add to cart" is "add_to_cart". */
+folded_name fold_name(const char *name);
+
+/* Whether the folded name is among those in a list separated by spaces. */
+bool is_listed(const char *name, const char *list);

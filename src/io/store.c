@@ -1,0 +1,301 @@
+#include "io/store.h"
+
+#include "base/numbers.h"
+#include "data/texts.h"
+#include "io/replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors is little-endian");
+
+enum { HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 24 };
+
+static const struct {
+    const char *name;
+    int64_t size;
+} elements[] = {{"U8", 1}, {"I32", 4}, {"I64", 8}, {"F32", 4}, {"F64", 8}};
+
+typedef struct section_name {
+    char text[128];
+} section_name;
+
+typedef struct section {
+    section_name name;
+    element type;
+    int64_t count;
+    const void *bytes;
+} section;
+
+typedef struct sections {
+    json_t *header;
+    /* When saving: */
+    section *list;
+    int count;
+    /* When loading: */
+    const char *body;
+    int64_t body_size;
+    int64_t claimed;
+} sections;
+
+static section_name full_name(store file, const char *name) {
+    section_name full;
+    snprintf(full.text, sizeof full.text, "%s%s", file.prefix, name);
+    return full;
+}
+
+store store_part(store file, const char *name) {
+    size_t used = strlen(file.prefix);
+    snprintf(file.prefix + used, sizeof file.prefix - used, "%s.", name);
+    return file;
+}
+
+static int64_t size_of(const section *part) {
+    return part->count * elements[part->type].size;
+}
+
+/* Seeded with the name, so that two sections cannot trade places. */
+static number_text checksum(const section *part) {
+    number_text sum;
+    snprintf(sum.text, sizeof sum.text, "%016" PRIx64,
+             (uint64_t)XXH3_64bits_withSeed(part->bytes, (size_t)size_of(part),
+                                            hash_text(part->name.text, 0)));
+    return sum;
+}
+
+thaw_status store_require(store file, const char *name, bool condition) {
+    return condition ? THAW_OK
+                     : FAIL(file.context, THAW_BAD_INPUT,
+                            "it is damaged: section '%s' is not valid", full_name(file, name).text);
+}
+
+static thaw_status find_section(store file, const char *name, section *wanted) {
+    sections *all = file.sections;
+    const char *type = "";
+    const char *sum = "";
+    json_int_t count = 0;
+    json_int_t first = 0;
+    json_int_t end = 0;
+    int unpacked = json_unpack(all->header, "{s:{s:s,s:[I!],s:[II!]},s:{s:s}}", wanted->name.text,
+                               "dtype", &type, "shape", &count, "data_offsets", &first, &end,
+                               "__metadata__", wanted->name.text, &sum);
+    int64_t size = elements[wanted->type].size;
+    TRY(store_require(file, name,
+                      unpacked == 0 && strcmp(type, elements[wanted->type].name) == 0 &&
+                          count == wanted->count && first >= 0 && first <= end &&
+                          first % size == 0 && (end - first) % size == 0 &&
+                          (end - first) / size == count));
+    if (end > all->body_size) {
+        return FAIL(file.context, THAW_BAD_INPUT, "it is truncated: section '%s' is cut off",
+                    wanted->name.text);
+    }
+    wanted->bytes = all->body + first;
+    all->claimed += end - first;
+    if (strcmp(sum, checksum(wanted).text) != 0) {
+        return FAIL(file.context, THAW_BAD_INPUT, "it is damaged: section '%s' fails its checksum",
+                    wanted->name.text);
+    }
+    return THAW_OK;
+}
+
+thaw_status store_array(store file, const char *name, element type, void *address_of_pointer,
+                        int64_t count) {
+    section part = {.name = full_name(file, name), .type = type, .count = count};
+    if (file.is_loading) {
+        TRY(find_section(file, name, &part));
+        memcpy(address_of_pointer, &part.bytes, sizeof part.bytes);
+        return THAW_OK;
+    }
+    sections *all = file.sections;
+    memcpy(&part.bytes, address_of_pointer, sizeof part.bytes);
+    RESERVE(file.context, file.memory, all->list, all->count + 1);
+    all->list[all->count++] = part;
+    return THAW_OK;
+}
+
+bool store_has(store file, const char *name, const void *pointer) {
+    return file.is_loading ? json_object_get(file.sections->header, full_name(file, name).text)
+                           : pointer;
+}
+
+/* The value is copied, since its owner may be gone by the time the file is written. */
+static thaw_status store_word(store file, const char *name, element type, void *value) {
+    int64_t *word = NULL;
+    if (!file.is_loading) {
+        ALLOCATE(file.context, file.memory, word, 1);
+        memcpy(word, value, sizeof *word);
+    }
+    TRY(store_array(file, name, type, &word, 1));
+    if (file.is_loading) {
+        memcpy(value, word, sizeof *word);
+    }
+    return THAW_OK;
+}
+
+thaw_status store_real(store file, const char *name, double *value) {
+    TRY(store_word(file, name, ELEMENT_F64, value));
+    return store_require(file, name, isfinite(*value));
+}
+
+thaw_status store_size(store file, const char *name, int64_t *value, int64_t most) {
+    TRY(store_word(file, name, ELEMENT_I64, value));
+    return store_require(file, name, *value >= 0 && *value <= most);
+}
+
+thaw_status store_count(store file, const char *name, int32_t *value, int32_t most) {
+    int64_t wide = *value;
+    TRY(store_size(file, name, &wide, most));
+    if (file.is_loading) {
+        *value = (int32_t)wide;
+    }
+    return THAW_OK;
+}
+
+/* Wider elements first: the layout allows no gaps, and this aligns every array. */
+static void order_by_width(sections *all) {
+    for (int next = 1; next < all->count; next++) {
+        section moved = all->list[next];
+        int at = next;
+        for (; at > 0 && elements[all->list[at - 1].type].size < elements[moved.type].size; at--) {
+            all->list[at] = all->list[at - 1];
+        }
+        all->list[at] = moved;
+    }
+}
+
+static bool fill_header(sections *all) {
+    all->header = json_pack("{s:{s:s,s:s}}", "__metadata__", "format", "thaw", "format_version",
+                            format_number(FORMAT_VERSION).text);
+    json_t *metadata = json_object_get(all->header, "__metadata__");
+    int failures = 0;
+    json_int_t first = 0;
+    for (const section *part = all->list; part < all->list + all->count; part++) {
+        json_int_t end = first + size_of(part);
+        failures |=
+            json_object_set_new(metadata, part->name.text, json_string(checksum(part).text));
+        failures |= json_object_set_new(
+            all->header, part->name.text,
+            json_pack("{s:s,s:[I],s:[II]}", "dtype", elements[part->type].name, "shape",
+                      (json_int_t)part->count, "data_offsets", first, end));
+        first = end;
+    }
+    return !failures;
+}
+
+static thaw_status write_sections(thaw_context *context, const void *content, FILE *stream) {
+    const sections *all = content;
+    size_t text_size = json_dumpb(all->header, NULL, 0, JSON_COMPACT);
+    uint64_t size = divide_up((int64_t)text_size + 8, HEADER_ALIGNMENT) * HEADER_ALIGNMENT - 8;
+    fwrite(&size, sizeof size, 1, stream);
+    if ((text_size == 0 || json_dumpf(all->header, stream, JSON_COMPACT) != 0) && !ferror(stream)) {
+        return FAIL(context, THAW_NO_MEMORY, "out of memory");
+    }
+    fprintf(stream, "%*s", (int)(size - text_size), "");
+    for (int at = 0; at < all->count; at++) {
+        TRY(report_progress(context, "Saving", at, all->count));
+        if (all->list[at].count > 0) {
+            fwrite(all->list[at].bytes, (size_t)size_of(&all->list[at]), 1, stream);
+        }
+    }
+    return THAW_OK;
+}
+
+thaw_status store_save(thaw_context *context, const char *path, store_function describe,
+                       void *content) {
+    SCRATCH(scratch);
+    sections all = {0};
+    TRY(describe((store){.context = context, .memory = &scratch, .sections = &all}, content));
+    order_by_width(&all);
+    thaw_status status = fill_header(&all) ? replace_file(context, path, write_sections, &all)
+                                           : FAIL(context, THAW_NO_MEMORY, "out of memory");
+    json_decref(all.header);
+    return status;
+}
+
+static thaw_status map_file(thaw_context *context, const char *path, mapping *mapped) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return FAIL(context, THAW_FILE_ERROR, "%s", strerror(errno));
+    }
+    struct stat file = {0};
+    bool is_possible = fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 8;
+    void *bytes =
+        is_possible ? mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_SHARED, descriptor, 0) : NULL;
+    int cause = errno;
+    close(descriptor);
+    if (!is_possible) {
+        return FAIL(context, THAW_BAD_INPUT, "it is not a thaw model");
+    }
+    if (bytes == MAP_FAILED) {
+        return FAIL(context, THAW_FILE_ERROR, "%s", strerror(cause));
+    }
+    *mapped = (mapping){bytes, (size_t)file.st_size};
+    return THAW_OK;
+}
+
+static thaw_status read_header(thaw_context *context, mapping mapped, sections *all) {
+    const char *bytes = mapped.bytes;
+    uint64_t size = 0;
+    memcpy(&size, bytes, sizeof size);
+    if (size > LONGEST_HEADER || size % 8 != 0 || bytes[8] != '{') {
+        return FAIL(context, THAW_BAD_INPUT, "it is not a thaw model; 'thaw train' makes one");
+    }
+    if (size > mapped.size - 8) {
+        return FAIL(context, THAW_BAD_INPUT, "it is truncated: the header is cut off");
+    }
+    all->header = json_loadb(bytes + 8, size, JSON_REJECT_DUPLICATES, NULL);
+    all->body = bytes + 8 + size;
+    all->body_size = (int64_t)(mapped.size - 8 - size);
+    const char *format = "";
+    const char *version = "";
+    if (json_unpack(all->header, "{s:{s:s,s:s}}", "__metadata__", "format", &format,
+                    "format_version", &version) != 0 ||
+        strcmp(format, "thaw") != 0) {
+        return FAIL(context, THAW_BAD_INPUT, "it is not a thaw model, or its header is damaged");
+    }
+    if (strcmp(version, format_number(FORMAT_VERSION).text) != 0) {
+        return FAIL(context, THAW_BAD_INPUT,
+                    "it has format version %s and this thaw reads up to %d; upgrade thaw", version,
+                    FORMAT_VERSION);
+    }
+    return THAW_OK;
+}
+
+static thaw_status load_sections(store file, const char *path, store_function describe,
+                                 void *content, mapping *mapped) {
+    TRY(map_file(file.context, path, mapped));
+    TRY(read_header(file.context, *mapped, file.sections));
+    TRY(describe(file, content));
+    if (file.sections->claimed != file.sections->body_size) {
+        return FAIL(file.context, THAW_BAD_INPUT, "it is damaged: some bytes belong to no section");
+    }
+    return THAW_OK;
+}
+
+thaw_status store_load(thaw_context *context, arena *memory, const char *path,
+                       store_function describe, void *content, mapping *mapped) {
+    sections all = {0};
+    store file = {.context = context, .memory = memory, .is_loading = true, .sections = &all};
+    thaw_status status = load_sections(file, path, describe, content, mapped);
+    json_decref(all.header);
+    if (status != THAW_OK) {
+        set_message(context, "cannot load %s: %s", path, context->message);
+    }
+    return status;
+}
+
+void mapping_close(mapping *mapped) {
+    if (mapped->bytes) {
+        munmap(mapped->bytes, mapped->size);
+    }
+    *mapped = (mapping){0};
+}

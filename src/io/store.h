@@ -1,0 +1,59 @@
+/* The model file: named arrays in the safetensors layout, each with a checksum.
+ *
+ * One function describes a structure for both directions. When saving, each call records an array;
+ * when loading, the same call points at the mapped array once it has been checked. */
+#pragma once
+
+#include "base/arena.h"
+
+enum { FORMAT_VERSION = 1 };
+
+typedef enum element { ELEMENT_U8, ELEMENT_I32, ELEMENT_I64, ELEMENT_F32, ELEMENT_F64 } element;
+
+typedef struct store {
+    thaw_context *context;
+    arena *memory; /* when loading, lives as long as what is loaded */
+    bool is_loading;
+    struct sections *sections;
+    char prefix[64];
+} store;
+
+typedef thaw_status (*store_function)(store file, void *content);
+
+THAW_CHECKED thaw_status store_save(thaw_context *context, const char *path,
+                                    store_function describe, void *content);
+
+typedef struct mapping {
+    void *bytes;
+    size_t size;
+} mapping;
+
+/* Loaded arrays are read-only, and point into `mapped`. Close it even after a failure. */
+THAW_CHECKED thaw_status store_load(thaw_context *context, arena *memory, const char *path,
+                                    store_function describe, void *content, mapping *mapped);
+void mapping_close(mapping *mapped);
+
+/* The same file, with "NAME." before the names. */
+store store_part(store file, const char *name);
+
+#define ELEMENT_OF(pointer)                                                                        \
+    _Generic((pointer), char *: ELEMENT_U8, uint8_t *: ELEMENT_U8, int32_t *: ELEMENT_I32,         \
+             int64_t *: ELEMENT_I64, float *: ELEMENT_F32, double *: ELEMENT_F64)
+
+/* An array of exactly `count` elements. Returns from the caller on failure. */
+#define STORE(file, name, pointer, count)                                                          \
+    TRY(store_array(file, name, ELEMENT_OF(pointer), &(pointer), count))
+
+THAW_CHECKED thaw_status store_array(store file, const char *name, element type,
+                                     void *address_of_pointer, int64_t count);
+
+/* Whether an array that may be NULL is present: in the file if loading, else in memory. */
+bool store_has(store file, const char *name, const void *pointer);
+
+/* Single values. A real is finite, and a count lies in [0, most]. */
+THAW_CHECKED thaw_status store_real(store file, const char *name, double *value);
+THAW_CHECKED thaw_status store_size(store file, const char *name, int64_t *value, int64_t most);
+THAW_CHECKED thaw_status store_count(store file, const char *name, int32_t *value, int32_t most);
+
+/* Refuses the file unless the condition holds for the named section. */
+THAW_CHECKED thaw_status store_require(store file, const char *name, bool condition);

@@ -1,0 +1,144 @@
+#include "io/store_data.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+thaw_status store_texts(store file, texts *list) {
+    TRY(store_size(file, "count", &list->count, INT64_MAX));
+    TRY(store_size(file, "size", &list->size, INT64_MAX));
+    STORE(file, "bytes", list->bytes, list->size);
+    STORE(file, "start", list->start, list->count);
+    bool is_valid = list->size == 0 || list->bytes[list->size - 1] == '\0';
+    for (int64_t at = 0; at < list->count; at++) {
+        is_valid &= list->start[at] >= 0 && list->start[at] < list->size;
+    }
+    return store_require(file, "start", is_valid);
+}
+
+thaw_status store_names(store file, names *dictionary) {
+    TRY(store_texts(file, &dictionary->list));
+    TRY(store_size(file, "slot_count", &dictionary->slot_count, INT64_MAX));
+    STORE(file, "slots", dictionary->slots, dictionary->slot_count);
+    int64_t count = dictionary->list.count;
+    int64_t slots = dictionary->slot_count;
+    int64_t used = 0;
+    bool is_valid = count < INT32_MAX / 2 && (slots & (slots - 1)) == 0;
+    for (int64_t at = 0; at < slots; at++) {
+        is_valid &= dictionary->slots[at] >= 0 && dictionary->slots[at] <= count;
+        used += dictionary->slots[at] != 0;
+    }
+    /* A search ends only at an empty slot. */
+    return store_require(file, "slots", is_valid && used == count && (used < slots || slots == 0));
+}
+
+/* `kind`, if present, orders the entries that share an index. */
+static bool are_rows_ordered(const sparse *matrix, const uint8_t *kind) {
+    bool is_valid = true;
+    for (int32_t row = 0; row < matrix->rows; row++) {
+        int64_t before = -1;
+        for (int64_t at = matrix->start[row]; at < matrix->start[row + 1]; at++) {
+            int64_t order = (int64_t)matrix->index[at] * 256 + (kind ? kind[at] : 0);
+            is_valid &= order > before && matrix->index[at] < matrix->columns;
+            before = order;
+        }
+    }
+    return is_valid;
+}
+
+static thaw_status store_entries(store file, sparse *matrix, int32_t rows, int32_t columns) {
+    if (file.is_loading) {
+        *matrix = (sparse){.rows = rows, .columns = columns};
+    }
+    STORE(file, "start", matrix->start, (int64_t)rows + 1);
+    bool is_valid = matrix->start[0] == 0;
+    for (int32_t row = 0; is_valid && row < rows; row++) {
+        is_valid = matrix->start[row] <= matrix->start[row + 1] &&
+                   matrix->start[row + 1] - matrix->start[row] <= INT32_MAX;
+    }
+    TRY(store_require(file, "start", is_valid));
+    STORE(file, "index", matrix->index, sparse_count(matrix));
+    if (store_has(file, "value", matrix->value)) {
+        STORE(file, "value", matrix->value, sparse_count(matrix));
+        for (int64_t at = 0; at < sparse_count(matrix); at++) {
+            is_valid &= fabs(matrix->value[at]) < 1e30;
+        }
+    }
+    return store_require(file, "value", is_valid);
+}
+
+thaw_status store_sparse(store file, sparse *matrix, int32_t rows, int32_t columns) {
+    TRY(store_entries(file, matrix, rows, columns));
+    return store_require(file, "index", are_rows_ordered(matrix, NULL));
+}
+
+static thaw_status store_feedback(store file, feedback *meaning) {
+    int32_t type = (int32_t)meaning->type;
+    int32_t numbers = (int32_t)meaning->numbers;
+    TRY(store_count(file, "type", &type, FEEDBACK_IMPLICIT));
+    TRY(store_count(file, "numbers", &numbers, NUMBERS_ARE_RATINGS));
+    TRY(store_real(file, "low", &meaning->low));
+    TRY(store_real(file, "high", &meaning->high));
+    TRY(store_names(store_part(file, "kinds"), &meaning->kinds));
+    TRY(store_names(store_part(file, "weighted"), &meaning->weighted));
+    int32_t kinds = names_count(&meaning->kinds);
+    STORE(file, "weights", meaning->weights, kinds);
+    STORE(file, "chosen_weights", meaning->chosen_weights, names_count(&meaning->weighted));
+    if (file.is_loading) {
+        meaning->type = (feedback_type)type;
+        meaning->numbers = (number_role)numbers;
+        meaning->rating_kind = names_find(&meaning->kinds, RATING_KIND);
+    }
+    bool is_valid = kinds >= 1 && kinds <= MOST_KINDS && meaning->low <= meaning->high;
+    for (int32_t kind = 0; kind < kinds; kind++) {
+        is_valid &= fabs(meaning->weights[kind]) <= LARGEST_WEIGHT;
+    }
+    return store_require(file, "weights", is_valid);
+}
+
+static thaw_status store_events(store file, dataset *data) {
+    event_rows *events = &data->events;
+    TRY(store_entries(file, &events->entries, count_of(data, THAW_USERS),
+                      count_of(data, THAW_ITEMS)));
+    int64_t count = sparse_count(&events->entries);
+    int32_t kinds = names_count(&data->meaning.kinds);
+    bool is_valid = count > 0 && events->entries.value;
+    if (kinds > 1) {
+        STORE(file, "kind", events->kind, count);
+        for (int64_t at = 0; at < count; at++) {
+            is_valid &= events->kind[at] < kinds;
+        }
+    }
+    if (store_has(file, "time", events->time)) {
+        STORE(file, "time", events->time, count);
+    }
+    TRY(store_size(file, "merged", &data->merged, INT64_MAX));
+    return store_require(file, "index",
+                         is_valid && are_rows_ordered(&events->entries, events->kind));
+}
+
+static thaw_status store_attributes(store file, attribute_rows *table, int32_t rows) {
+    TRY(store_names(store_part(file, "columns"), &table->columns));
+    TRY(store_sparse(file, &table->entries, rows, names_count(&table->columns)));
+    TRY(store_texts(store_part(file, "values"), &table->values));
+    return store_require(file, "values", table->values.count == sparse_count(&table->entries));
+}
+
+thaw_status store_dataset(store file, dataset *data) {
+    int64_t *seed = (int64_t *)&data->seed;
+    STORE(file, "seed", seed, 1);
+    TRY(store_feedback(store_part(file, "feedback"), &data->meaning));
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        store part = store_part(file, side_name(side));
+        TRY(store_names(store_part(part, "ids"), &data->ids[side]));
+        TRY(store_attributes(store_part(part, "attributes"), &data->attributes[side],
+                             count_of(data, side)));
+    }
+    TRY(store_events(store_part(file, "events"), data));
+    if (!file.is_loading) {
+        return THAW_OK;
+    }
+    data->seed = (uint64_t)*seed;
+    return events_to_matrix(file.context, file.memory, &data->events, &data->meaning,
+                            &data->matrix);
+}

@@ -1,0 +1,40 @@
+/* What every model starts from and falls back on: how popular each item is, and the damped biases
+ * of rating = mean + user bias + item bias. */
+#pragma once
+
+#include "io/store.h"
+#include "model/profile.h"
+
+typedef struct bias_damping {
+    double user;
+    double item;
+} bias_damping;
+
+#define USUAL_DAMPING ((bias_damping){.user = 5, .item = 10})
+
+typedef struct baseline {
+    bias_damping damping;
+    double mean;
+    double spread;     /* the residuals' standard deviation, never 0 */
+    double liked_from; /* see liked_from() */
+    double liked_rate; /* the share of all feedback that is liked */
+    int32_t users;
+    double *user_bias;
+    double *item_bias;
+    int32_t *raters; /* for each item */
+    int32_t *likers;
+    float *popularity; /* the share of users who like it; of equals, the more rated is ahead */
+} baseline;
+
+/* O(ratings). */
+THAW_CHECKED thaw_status baseline_fit(thaw_context *context, arena *memory, const dataset *data,
+                                      bias_damping damping, baseline *fitted);
+THAW_CHECKED thaw_status baseline_store(store file, const dataset *data, baseline *fitted);
+
+/* A copy that covers the catalogue, with its fresh items folded in. O(items). */
+THAW_CHECKED thaw_status baseline_extend(thaw_context *context, arena *memory,
+                                         const baseline *fitted, const catalogue *items,
+                                         baseline *extended);
+
+/* The bias of a user with this history. */
+double baseline_user_bias(const baseline *base, sparse_row history);

@@ -1,0 +1,81 @@
+/* What a model provides: one entry of the registry.
+ *
+ * A model lives in three layers, each read-only to the next: its state (options and what training
+ * learned), its extension to one catalogue (fresh items folded in), and one thread's scorer. */
+#pragma once
+
+#include "model/baseline.h"
+#include "model/options.h"
+#include "similarity/search.h"
+
+/* What an answer rests on. */
+typedef enum basis { BASIS_POPULARITY, BASIS_HISTORY, BASIS_ATTRIBUTES, BASIS_RANDOM } basis;
+
+/* One entry for each item of the catalogue. */
+typedef struct ranking {
+    float *score;   /* NaN where the model has no opinion */
+    uint8_t *basis; /* BASIS_POPULARITY until the model says otherwise */
+    double offset;  /* added to the scores that are shown; 0 until the model says otherwise */
+} ranking;
+
+typedef struct prediction {
+    int32_t item;
+    basis basis;
+    double rating; /* NaN where the model has no opinion */
+    bool may_leave_scale;
+} prediction;
+
+/* The users or items behind a recommendation, and the words that introduce them. */
+typedef struct reason {
+    const char *words;
+    thaw_side side;
+    best named;
+} reason;
+
+typedef struct training {
+    thaw_context *context;
+    arena *memory; /* lives as long as the state */
+    const dataset *data;
+    const baseline *base;
+} training;
+
+typedef struct model_kind {
+    const char *name;
+    const char *summary;
+    const option *options;
+    const preset *presets;
+    size_t state_size; /* the state starts zeroed, with its options set */
+
+    /* Optional. */
+    thaw_status (*fit)(const training *job, void *state);
+    thaw_status (*store)(store file, const dataset *data, void *state);
+    /* Optional: after fitting or loading, builds what is quicker to rebuild than to store. */
+    thaw_status (*prepare)(const training *job, void *state);
+
+    /* Optional; without it the extension is the catalogue. */
+    thaw_status (*extend)(thaw_context *context, arena *memory, const void *state,
+                          const catalogue *items, const void **extension);
+    /* Optional; without it the scorer is the extension, and is not written to. */
+    thaw_status (*begin)(thaw_context *context, arena *memory, const void *extension,
+                         void **scorer);
+
+    /* Scores every item for one user. */
+    void (*rank)(void *scorer, const profile *user, ranking *scores);
+    /* Predicts one user's ratings. Implicit feedback has none, so there `rank` is used. */
+    void (*predict)(void *scorer, const profile *user, prediction *ratings, int64_t count);
+    /* Optional: explains an item after `rank` for the same user. */
+    void (*explain)(void *scorer, const profile *user, int32_t item, reason *why);
+    /* Optional: changes how `similar` compares users or items. */
+    void (*likeness)(const void *state, const dataset *data, search_options *options);
+} model_kind;
+
+/* Ends with NULL. The first is the default. */
+extern const model_kind *const registry[];
+
+/* A NULL name means the default. */
+THAW_CHECKED thaw_status find_kind(thaw_context *context, const char *name,
+                                   const model_kind **kind);
+
+static inline option_set options_of(const model_kind *kind) {
+    return (option_set){kind->name, kind->options, kind->presets};
+}

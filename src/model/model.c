@@ -1,0 +1,150 @@
+#include "model/model.h"
+
+#include "io/store_data.h"
+
+/* The model lives in its own arena. */
+static thaw_status model_new(thaw_context *context, thaw_model **model) {
+    SCRATCH(memory);
+    ALLOCATE(context, &memory, *model, 1);
+    arena_adopt(&(*model)->memory, &memory);
+    return THAW_OK;
+}
+
+void thaw_model_free(thaw_model *model) {
+    if (model) {
+        mapping_close(&model->file);
+        arena_free(&model->memory);
+    }
+}
+
+static thaw_status keep_if_whole(thaw_status status, thaw_model **model) {
+    if (status != THAW_OK) {
+        thaw_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+static thaw_status configure(thaw_context *context, thaw_model *model, const char *name,
+                             thaw_strings settings) {
+    char *state = NULL;
+    TRY(find_kind(context, name, &model->kind));
+    ALLOCATE(context, &model->memory, state, (int64_t)model->kind->state_size);
+    model->state = state;
+    TRY(options_apply(context, options_of(model->kind), settings, state));
+    return options_record(context, &model->memory, options_of(model->kind), state,
+                          &model->settings);
+}
+
+thaw_status thaw_train_check(thaw_context *context, const thaw_train_options *options) {
+    thaw_model trial = {0};
+    thaw_status status = configure(context, &trial, options->model, options->settings);
+    arena_free(&trial.memory);
+    return status;
+}
+
+thaw_status model_extend(thaw_context *context, arena *memory, const thaw_model *model,
+                         const profile *fresh, int32_t fresh_count, extended_model *extended) {
+    extended->items = (catalogue){.data = &model->data,
+                                  .count = fresh[fresh_count - 1].index + 1,
+                                  .fresh_count = fresh_count,
+                                  .fresh = fresh,
+                                  .base = &extended->base};
+    extended->extension = &extended->items;
+    TRY(baseline_extend(context, memory, &model->base, &extended->items, &extended->base));
+    if (!model->kind->extend) {
+        return THAW_OK;
+    }
+    return model->kind->extend(context, memory, model->state, &extended->items,
+                               &extended->extension);
+}
+
+static thaw_status make_ready(thaw_context *context, thaw_model *model) {
+    training job = {context, &model->memory, &model->data, &model->base};
+    if (model->kind->prepare) {
+        TRY(model->kind->prepare(&job, model->state));
+    }
+    profile *blank = NULL;
+    ALLOCATE(context, &model->memory, blank, 1);
+    *blank = blank_item(count_of(&model->data, THAW_ITEMS));
+    return model_extend(context, &model->memory, model, blank, 1, &model->plain);
+}
+
+/* No model reads times or the users' attributes when it answers. */
+static thaw_status strip(thaw_context *context, thaw_model *model) {
+    attribute_rows *users = &model->data.attributes[THAW_USERS];
+    *users = (attribute_rows){.entries.rows = count_of(&model->data, THAW_USERS)};
+    model->data.events.time = NULL;
+    model->is_stripped = true;
+    return sparse_allocate(context, &model->memory, &users->entries, 0, false);
+}
+
+static thaw_status train(thaw_context *context, const thaw_data *data,
+                         const thaw_train_options *options, thaw_model *model) {
+    TRY(configure(context, model, options->model, options->settings));
+    TRY(dataset_build(context, &model->memory, data, &options->data, &model->data));
+    TRY(baseline_fit(context, &model->memory, &model->data, USUAL_DAMPING, &model->base));
+    training job = {context, &model->memory, &model->data, &model->base};
+    if (model->kind->fit) {
+        TRY(model->kind->fit(&job, model->state));
+    }
+    if (options->strip) {
+        TRY(strip(context, model));
+    }
+    return make_ready(context, model);
+}
+
+thaw_status thaw_train(thaw_context *context, const thaw_data *data,
+                       const thaw_train_options *options, thaw_model **model) {
+    static const thaw_train_options defaults = {0};
+    TRY(model_new(context, model));
+    return keep_if_whole(train(context, data, options ? options : &defaults, *model), model);
+}
+
+/* The model's name, then its settings. */
+static thaw_status store_recipe(store file, thaw_model *model) {
+    texts recipe = {0};
+    if (!file.is_loading) {
+        TRY(texts_add(file.context, file.memory, &recipe, model->kind->name));
+        for (int64_t at = 0; at < model->settings.count; at++) {
+            TRY(texts_add(file.context, file.memory, &recipe, text_at(&model->settings, at)));
+        }
+        return store_texts(file, &recipe);
+    }
+    const char **lines = NULL;
+    TRY(store_texts(file, &recipe));
+    TRY(store_require(file, "count", recipe.count > 0));
+    ALLOCATE(file.context, file.memory, lines, recipe.count);
+    for (int64_t at = 0; at < recipe.count; at++) {
+        lines[at] = text_at(&recipe, at);
+    }
+    thaw_status status =
+        configure(file.context, model, lines[0], (thaw_strings){lines + 1, recipe.count - 1});
+    return status == THAW_BAD_ARGUMENT ? THAW_BAD_INPUT : status;
+}
+
+static thaw_status store_model(store file, void *content) {
+    thaw_model *model = content;
+    TRY(store_recipe(store_part(file, "recipe"), model));
+    TRY(store_count(file, "stripped", &model->is_stripped, 1));
+    TRY(store_dataset(store_part(file, "data"), &model->data));
+    TRY(baseline_store(store_part(file, "baseline"), &model->data, &model->base));
+    if (!model->kind->store) {
+        return THAW_OK;
+    }
+    return model->kind->store(store_part(file, model->kind->name), &model->data, model->state);
+}
+
+thaw_status thaw_model_save(thaw_context *context, const thaw_model *model, const char *path) {
+    return store_save(context, path, store_model, (thaw_model *)model);
+}
+
+static thaw_status load(thaw_context *context, const char *path, thaw_model *model) {
+    TRY(store_load(context, &model->memory, path, store_model, model, &model->file));
+    return make_ready(context, model);
+}
+
+thaw_status thaw_model_load(thaw_context *context, const char *path, thaw_model **model) {
+    TRY(model_new(context, model));
+    return keep_if_whole(load(context, path, *model), model);
+}

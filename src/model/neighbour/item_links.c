@@ -1,0 +1,124 @@
+#include "model/neighbour/item_links.h"
+
+/* One of the two neighbourhoods, while it is being built. */
+typedef struct linking {
+    const training *job;
+    const neighbour_options *options;
+    bool is_taste;
+    arena *scratch;
+    sparse by_item;
+    search *index;
+    triplets links;
+} linking;
+
+static thaw_status open_search(linking *work) {
+    SCRATCH(scratch);
+    const training *job = work->job;
+    sparse by_user = job->data->matrix;
+    if (!work->is_taste) {
+        TRY(sparse_at_least(job->context, &scratch, &job->data->matrix, job->base->liked_from,
+                            &by_user));
+    } else if (work->options->compare == COMPARE_RESIDUALS) {
+        TRY(residual_matrix(job, &scratch, work->options, &by_user));
+    }
+    search_options options =
+        work->is_taste ? taste_search(work->options) : habit_search(work->options);
+    TRY(sparse_transpose(job->context, work->scratch, &by_user, &work->by_item));
+    return search_open(job->context, work->scratch, &work->by_item, &options, &work->index);
+}
+
+/* What feedback on `from` says of `to`, where `pair` has their similarity and overlap. */
+static thaw_status add_link(linking *work, int32_t from, int32_t to, scored pair) {
+    const baseline *base = work->job->base;
+    double weight = 0;
+    if (work->is_taste) {
+        weight = taste_weight(work->options, pair.score);
+    } else if (pair.score > 0) {
+        weight = (double)pair.note / base->likers[from] - (double)base->likers[to] / base->users;
+        weight = MAX(weight, 0);
+    }
+    if (weight == 0) {
+        return THAW_OK;
+    }
+    return triplets_add(work->job->context, work->scratch, &work->links,
+                        (struct triplet){from, to, weight});
+}
+
+/* A rating is predicted from the item's own neighbours, while reach spreads from an item in the
+ * history to its neighbours. */
+static thaw_status link_trained(linking *work) {
+    SCRATCH(scratch);
+    neighbours found = {0};
+    TRY(open_search(work));
+    TRY(search_all(work->job->context, &scratch, work->index, work->options->k, &found));
+    for (int32_t item = 0; item < found.rows; item++) {
+        const scored *nearest = found.entries + (int64_t)item * found.k;
+        for (const scored *other = nearest; other < nearest + found.count[item]; other++) {
+            TRY(work->is_taste ? add_link(work, other->index, item, *other)
+                               : add_link(work, item, other->index, *other));
+        }
+    }
+    return THAW_OK;
+}
+
+static thaw_status link_fresh(linking *work, const catalogue *items) {
+    thaw_context *context = work->job->context;
+    int32_t users = count_of(items->data, THAW_USERS);
+    best nearest = {.capacity = MIN(work->options->k, items->count)};
+    searcher *finder = NULL;
+    int32_t *indices = NULL;
+    double *values = NULL;
+    TRY(open_search(work));
+    TRY(searcher_open(context, work->scratch, work->index, &finder));
+    ALLOCATE(context, work->scratch, nearest.entries, nearest.capacity);
+    ALLOCATE(context, work->scratch, indices, users);
+    ALLOCATE(context, work->scratch, values, users);
+    for (int32_t next = 0; next < items->fresh_count; next++) {
+        const profile *item = &items->fresh[next];
+        sparse_row query = row_below(item->history, users);
+        TRY(report_progress(context, "Adding items", next, items->fresh_count));
+        if (!work->is_taste) {
+            query = history_at_least(query, items->base->liked_from, indices);
+        } else if (work->options->compare == COMPARE_RESIDUALS) {
+            query = fresh_residuals(work->options, items, item, values);
+        }
+        nearest.count = 0;
+        search_nearest(finder, query, -1, &nearest);
+        for (const scored *other = nearest.entries; other < nearest.entries + nearest.count;
+             other++) {
+            TRY(add_link(work, other->index, item->index, *other));
+            TRY(add_link(work, item->index, other->index, *other));
+        }
+    }
+    return THAW_OK;
+}
+
+/* Links the fresh items of `items`, or the trained ones if that is NULL. */
+static thaw_status build(const training *job, const neighbour_options *options, bool is_taste,
+                         const catalogue *items, sparse *links) {
+    SCRATCH(scratch);
+    linking work = {.job = job, .options = options, .is_taste = is_taste, .scratch = &scratch};
+    links->rows = items ? items->count : count_of(job->data, THAW_ITEMS);
+    links->columns = links->rows;
+    bool is_needed = is_taste ? has_ratings(job->data) : uses_habit(options, job->data);
+    bool has_history = !items;
+    for (int32_t at = 0; items && at < items->fresh_count; at++) {
+        has_history |= items->fresh[at].history.count > 0;
+    }
+    if (is_needed && has_history) {
+        TRY(items ? link_fresh(&work, items) : link_trained(&work));
+    }
+    return sparse_from_triplets(job->context, job->memory, &work.links, links);
+}
+
+thaw_status links_fit(const training *job, const neighbour_options *options, item_links *links) {
+    TRY(build(job, options, true, NULL, &links->taste));
+    return build(job, options, false, NULL, &links->habit);
+}
+
+thaw_status links_fold_in(thaw_context *context, arena *memory, const neighbour_options *options,
+                          const catalogue *items, item_links *links) {
+    training job = {context, memory, items->data, items->base};
+    TRY(build(&job, options, true, items, &links->taste));
+    return build(&job, options, false, items, &links->habit);
+}

@@ -1,0 +1,19 @@
+/* The links between similar items that `ibcf` answers from. */
+#pragma once
+
+#include "model/neighbour/neighbour.h"
+
+/* In both matrices, row j holds the items that feedback on j says something about. */
+typedef struct item_links {
+    sparse taste; /* j's weight in the item's predicted rating */
+    sparse habit; /* how much likelier someone who likes j is to like the item */
+} item_links;
+
+/* Links among the trained items. */
+THAW_CHECKED thaw_status links_fit(const training *job, const neighbour_options *options,
+                                   item_links *links);
+
+/* Links between the catalogue's fresh items and the trained ones. O(ratings) if there are any. */
+THAW_CHECKED thaw_status links_fold_in(thaw_context *context, arena *memory,
+                                       const neighbour_options *options, const catalogue *items,
+                                       item_links *links);

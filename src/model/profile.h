@@ -1,0 +1,25 @@
+/* What a model scores: never an id, only what is known of a user or an item. */
+#pragma once
+
+#include "data/dataset.h"
+
+typedef struct profile {
+    const char *id;
+    int32_t index;      /* in the view; -1 for an id that nothing mentions */
+    bool is_newcomer;   /* training saw no event of it */
+    sparse_row history; /* feedback_value by the other side's index in the view */
+    event_row events;   /* users only */
+    attribute_row attributes;
+} profile;
+
+/* The items as a view has them: the trained ones, then the new ones, then one blank that stands
+ * for any item that nothing mentions. */
+typedef struct catalogue {
+    const dataset *data; /* what the model was trained on */
+    int32_t count;
+    /* The items to fold in, by rising index: the new ones, the blank, and those that training saw
+     * no event of and the view knows more about. Others stay as trained. */
+    int32_t fresh_count;
+    const profile *fresh;
+    const struct baseline *base; /* covers the whole catalogue */
+} catalogue;

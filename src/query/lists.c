@@ -1,0 +1,251 @@
+#include "query/lists.h"
+
+#include "base/parallel.h"
+#include "data/table.h"
+#include "query/select.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_NAMED = 3, GRAIN = 16 };
+
+typedef struct explanation {
+    reason why;
+    scored named[MOST_NAMED];
+} explanation;
+
+typedef struct listing {
+    const list_source *source;
+    const char *const *ids;
+    int64_t count;
+    selection rules;
+    int32_t title_column[2];
+    /* `rules.length` places for each asker: */
+    list_entry *entries;
+    explanation *explanations; /* NULL unless asked for */
+    int32_t *lengths;
+} listing;
+
+typedef struct list_space {
+    void *scorer;
+    ranking scores;
+    selection rules;
+} list_space;
+
+static thaw_status begin_lists(void *shared, worker *self) {
+    const listing *job = shared;
+    const list_source *source = job->source;
+    int64_t count = (int64_t)view_count(source->view, source->listed) + 1;
+    list_space *space = NULL;
+    ALLOCATE(self->context, &self->memory, space, 1);
+    space->rules = job->rules;
+    ALLOCATE(self->context, &self->memory, space->rules.room, 2 * (int64_t)job->rules.length);
+    ALLOCATE(self->context, &self->memory, space->scores.score, count);
+    ALLOCATE(self->context, &self->memory, space->scores.basis, count);
+    self->local = space;
+    return source->begin(source, self->context, &self->memory, &space->scorer);
+}
+
+static void explain_list(const listing *job, void *scorer, const profile *asker, int64_t list) {
+    for (int64_t at = 0; at < job->lengths[list]; at++) {
+        list_entry entry = job->entries[list * job->rules.length + at];
+        explanation *made = &job->explanations[list * job->rules.length + at];
+        made->why.named = (best){.entries = made->named, .capacity = MOST_NAMED};
+        if (job->source->explain && entry.basis != BASIS_POPULARITY) {
+            job->source->explain(scorer, asker, entry.index, &made->why);
+            best_sort(&made->why.named);
+        }
+    }
+}
+
+static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t end) {
+    const listing *job = shared;
+    const list_source *source = job->source;
+    list_space *space = self->local;
+    for (int64_t list = first; list < end; list++) {
+        profile asker = view_profile(source->view, source->asker, job->ids[list]);
+        source->score(source, space->scorer, &asker, &space->scores);
+        job->lengths[list] =
+            select_list(&space->rules, &space->scores, job->entries + list * job->rules.length);
+        if (job->explanations) {
+            explain_list(job, space->scorer, &asker, list);
+        }
+    }
+    return THAW_OK;
+}
+
+static void set_blocked(thaw_context *context, const list_source *source, thaw_strings ids,
+                        bool value, uint8_t *is_blocked) {
+    int64_t unknown = 0;
+    const char *example = "";
+    for (int64_t at = 0; at < ids.count; at++) {
+        int32_t index = view_find(source->view, source->listed, ids.at[at]);
+        if (index >= 0) {
+            is_blocked[index] = value;
+        } else if (unknown++ == 0) {
+            example = ids.at[at];
+        }
+    }
+    if (unknown && !value) {
+        notify(context, "%lld allowed %ss, such as '%s', are unknown; --%ss can add them",
+               (long long)unknown, side_name(source->listed), example, side_name(source->listed));
+    }
+}
+
+static thaw_status set_rules(thaw_context *context, arena *memory, listing *job) {
+    const list_source *source = job->source;
+    const thaw_list_request *request = source->request;
+    int32_t count = view_count(source->view, source->listed);
+    if (request->length < 0) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "a list cannot have a negative length");
+    }
+    job->rules = (selection){
+        .view = source->view,
+        .side = source->listed,
+        .popularity = source->popularity,
+        .length = (int32_t)MIN(request->length ? request->length : USUAL_LENGTH, count)};
+    if (request->only.at || request->except.count) {
+        uint8_t *is_blocked = NULL;
+        ALLOCATE(context, memory, is_blocked, count);
+        memset(is_blocked, request->only.at != NULL, (size_t)count);
+        set_blocked(context, source, request->only, false, is_blocked);
+        set_blocked(context, source, request->except, true, is_blocked);
+        job->rules.is_blocked = is_blocked;
+    }
+    return THAW_OK;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static thaw_status set_askers(thaw_context *context, arena *memory, listing *job) {
+    const list_source *source = job->source;
+    job->ids = source->request->ids.at;
+    job->count = source->request->ids.count;
+    if (job->ids) {
+        return THAW_OK;
+    }
+    const char **everyone = NULL;
+    job->count = view_count(source->view, source->asker);
+    ALLOCATE(context, memory, everyone, job->count);
+    for (int32_t index = 0; index < job->count; index++) {
+        everyone[index] = view_id(source->view, source->asker, index);
+    }
+    qsort(everyone, (size_t)job->count, sizeof *everyone, compare_ids);
+    job->ids = everyone;
+    return THAW_OK;
+}
+
+static const char *title_of(const listing *job, thaw_side side, int32_t index) {
+    const thaw_view *view = job->source->view;
+    if (job->title_column[side] < 0) {
+        return "";
+    }
+    return attribute_value(view_profile(view, side, view_id(view, side, index)).attributes,
+                           job->title_column[side]);
+}
+
+static thaw_status word_reason(thaw_context *context, arena *memory, const listing *job, int64_t at,
+                               char **text) {
+    static char *const general[] = {[BASIS_POPULARITY] = "popular",
+                                    [BASIS_HISTORY] = "suits your history",
+                                    [BASIS_ATTRIBUTES] = "suits the attributes",
+                                    [BASIS_RANDOM] = "random"};
+    const reason *why = &job->explanations[at].why;
+    *text = why->named.count ? (char *)why->words : general[job->entries[at].basis];
+    for (int32_t next = 0; next < why->named.count; next++) {
+        int32_t index = why->named.entries[next].index;
+        const char *title = why->side == THAW_ITEMS ? title_of(job, why->side, index) : "";
+        TRY(arena_print(context, memory, text, "%s%s %s", *text, next ? ";" : "",
+                        *title ? title : view_id(job->source->view, why->side, index)));
+    }
+    return THAW_OK;
+}
+
+static thaw_status add_list(thaw_context *context, const listing *job, int64_t list,
+                            thaw_table *table) {
+    SCRATCH(scratch);
+    const list_source *source = job->source;
+    bool is_newcomer = view_profile(source->view, source->asker, job->ids[list]).is_newcomer;
+    for (int32_t place = 0; place < job->lengths[list]; place++) {
+        int64_t at = list * job->rules.length + place;
+        list_entry entry = job->entries[at];
+        char *why = NULL;
+        if (job->explanations) {
+            TRY(word_reason(context, &scratch, job, at, &why));
+        }
+        const cell row[] = {{job->ids[list]},
+                            {.number = place + 1},
+                            {view_id(source->view, source->listed, entry.index)},
+                            {.number = entry.score},
+                            {basis_name(entry.basis)},
+                            {is_newcomer ? "yes" : "no"},
+                            {title_of(job, source->listed, entry.index)},
+                            {why}};
+        TRY(table_add_row(context, table, row));
+    }
+    return THAW_OK;
+}
+
+static thaw_status tabulate(thaw_context *context, listing *job, thaw_table **lists) {
+    SCRATCH(memory);
+    const list_source *source = job->source;
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        job->title_column[side] = find_title_column(view_columns(source->view, side));
+    }
+    const heading headings[] = {{side_name(source->asker)},
+                                {"rank", THAW_INTEGER},
+                                {source->listed_heading},
+                                {"score", THAW_REAL},
+                                {"basis"},
+                                {"newcomer"},
+                                {job->title_column[source->listed] >= 0 ? "title" : NULL},
+                                {job->explanations ? "reason" : NULL}};
+    thaw_table *table = NULL;
+    TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));
+    for (int64_t list = 0; list < job->count; list++) {
+        TRY(add_list(context, job, list, table));
+    }
+    *lists = table_finish(table);
+    return THAW_OK;
+}
+
+thaw_status make_lists(thaw_context *context, const list_source *source, thaw_table **lists) {
+    SCRATCH(scratch);
+    listing job = {.source = source};
+    TRY(set_askers(context, &scratch, &job));
+    TRY(set_rules(context, &scratch, &job));
+    int64_t places = job.count * job.rules.length;
+    if (places > 1 << 20) {
+        TRY(require_memory(context, 128.0 * (double)places, "a table of these lists"));
+    }
+    ALLOCATE(context, &scratch, job.entries, places);
+    ALLOCATE(context, &scratch, job.lengths, job.count);
+    if (source->request->explain) {
+        ALLOCATE(context, &scratch, job.explanations, places);
+    }
+    TRY(parallel_run(context, &(parallel_loop){.stage = source->stage,
+                                               .count = job.count,
+                                               .grain = GRAIN,
+                                               .shared = &job,
+                                               .begin = begin_lists,
+                                               .body = fill_lists}));
+    return tabulate(context, &job, lists);
+}
+
+thaw_status side_popularity(thaw_context *context, arena *memory, const thaw_view *view,
+                            thaw_side side, const float **popularity) {
+    *popularity = view->extended->base.popularity;
+    if (side == THAW_ITEMS) {
+        return THAW_OK;
+    }
+    const sparse *matrix = &view->data->matrix;
+    float *activity = NULL;
+    ALLOCATE(context, memory, activity, view_count(view, THAW_USERS));
+    for (int32_t user = 0; user < matrix->rows; user++) {
+        activity[user] = (float)row_of(matrix, user).count / (float)matrix->columns;
+    }
+    *popularity = activity;
+    return THAW_OK;
+}

@@ -1,0 +1,141 @@
+/* A rating for each of many pairs. */
+#include "base/parallel.h"
+#include "data/table.h"
+#include "query/view.h"
+
+#include <math.h>
+
+/* The pairs are grouped by user, so that each profile is scored once. */
+typedef struct predicting {
+    const thaw_view *view;
+    names users;
+    int64_t *start;    /* each user's first place in `ratings` */
+    int64_t *place_of; /* each pair's */
+    prediction *ratings;
+} predicting;
+
+typedef struct predict_space {
+    void *scorer;
+    ranking scores;
+} predict_space;
+
+static thaw_status begin(void *shared, worker *self) {
+    const predicting *job = shared;
+    predict_space *space = NULL;
+    ALLOCATE(self->context, &self->memory, space, 1);
+    self->local = space;
+    TRY(ranking_allocate(self->context, &self->memory, job->view, &space->scores));
+    return view_scorer(self->context, &self->memory, job->view, &space->scorer);
+}
+
+static void predict_ratings(const thaw_view *view, void *scorer, const profile *user,
+                            prediction *ratings, int64_t count) {
+    const baseline *base = &view->extended->base;
+    double expected = base->mean + baseline_user_bias(base, user->history);
+    view->model->kind->predict(scorer, user, ratings, count);
+    for (prediction *one = ratings; one < ratings + count; one++) {
+        if (!isfinite(one->rating)) {
+            *one = (prediction){.item = one->item, .rating = expected + base->item_bias[one->item]};
+        }
+        if (!one->may_leave_scale) {
+            one->rating = CLAMP(one->rating, view->meaning.low, view->meaning.high);
+        }
+    }
+}
+
+/* Implicit feedback has no rating, so the answer is the item's score in the user's list. */
+static void predict_scores(const thaw_view *view, predict_space *space, const profile *user,
+                           prediction *ratings, int64_t count) {
+    const ranking *scores = &space->scores;
+    view_rank(view, space->scorer, user, &space->scores);
+    for (prediction *one = ratings; one < ratings + count; one++) {
+        bool has_opinion = isfinite(scores->score[one->item]);
+        one->basis = has_opinion ? scores->basis[one->item] : BASIS_POPULARITY;
+        one->rating = has_opinion ? scores->offset + scores->score[one->item]
+                                  : view->extended->base.popularity[one->item];
+    }
+}
+
+static thaw_status predict_users(void *shared, worker *self, int64_t first, int64_t end) {
+    const predicting *job = shared;
+    predict_space *space = self->local;
+    for (int32_t next = (int32_t)first; next < end; next++) {
+        profile user = view_profile(job->view, THAW_USERS, name_at(&job->users, next));
+        prediction *ratings = job->ratings + job->start[next];
+        int64_t count = job->start[next + 1] - job->start[next];
+        if (has_ratings(job->view->data)) {
+            predict_ratings(job->view, space->scorer, &user, ratings, count);
+        } else {
+            predict_scores(job->view, space, &user, ratings, count);
+        }
+    }
+    return THAW_OK;
+}
+
+static thaw_status group_pairs(thaw_context *context, arena *memory, thaw_strings users,
+                               thaw_strings items, predicting *job) {
+    int32_t *user_of = NULL;
+    ALLOCATE(context, memory, user_of, users.count);
+    ALLOCATE(context, memory, job->place_of, users.count);
+    ALLOCATE(context, memory, job->ratings, users.count);
+    for (int64_t pair = 0; pair < users.count; pair++) {
+        TRY(names_add(context, memory, &job->users, users.at[pair], &user_of[pair]));
+    }
+    ALLOCATE(context, memory, job->start, job->users.list.count + 1);
+    for (int64_t pair = 0; pair < users.count; pair++) {
+        job->place_of[pair] = job->start[user_of[pair] + 1]++;
+    }
+    for (int32_t user = 0; user < names_count(&job->users); user++) {
+        job->start[user + 1] += job->start[user];
+    }
+    for (int64_t pair = 0; pair < users.count; pair++) {
+        int32_t item = view_find(job->view, THAW_ITEMS, items.at[pair]);
+        job->place_of[pair] += job->start[user_of[pair]];
+        job->ratings[job->place_of[pair]].item =
+            item < 0 ? view_count(job->view, THAW_ITEMS) : item;
+    }
+    return THAW_OK;
+}
+
+static thaw_status tabulate(thaw_context *context, const predicting *job, thaw_strings users,
+                            thaw_strings items, thaw_table **ratings) {
+    static const heading headings[] = {
+        {"user"}, {"item"}, {"rating", THAW_REAL}, {"basis"}, {"newcomer"}};
+    static const char *const newcomers[2][2] = {{"no", "item"}, {"user", "both"}};
+    SCRATCH(memory);
+    const thaw_view *view = job->view;
+    thaw_table *table = NULL;
+    TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));
+    for (int64_t pair = 0; pair < users.count; pair++) {
+        prediction made = job->ratings[job->place_of[pair]];
+        bool new_user =
+            view_is_newcomer(view, THAW_USERS, view_find(view, THAW_USERS, users.at[pair]));
+        const cell row[] = {{users.at[pair]},
+                            {items.at[pair]},
+                            {.number = made.rating},
+                            {basis_name(made.basis)},
+                            {newcomers[new_user][view_is_newcomer(view, THAW_ITEMS, made.item)]}};
+        TRY(table_add_row(context, table, row));
+    }
+    *ratings = table_finish(table);
+    return THAW_OK;
+}
+
+thaw_status thaw_predict(thaw_context *context, const thaw_view *view, thaw_strings users,
+                         thaw_strings items, thaw_table **ratings) {
+    SCRATCH(scratch);
+    predicting job = {.view = view};
+    *ratings = NULL;
+    if (users.count != items.count) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "there are %lld users for %lld items",
+                    (long long)users.count, (long long)items.count);
+    }
+    TRY(group_pairs(context, &scratch, users, items, &job));
+    TRY(parallel_run(context, &(parallel_loop){.stage = "Predicting",
+                                               .count = names_count(&job.users),
+                                               .grain = 16,
+                                               .shared = &job,
+                                               .begin = begin,
+                                               .body = predict_users}));
+    return tabulate(context, &job, users, items, ratings);
+}

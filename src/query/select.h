@@ -1,0 +1,23 @@
+/* Choosing a list from scores. */
+#pragma once
+
+#include "query/view.h"
+
+typedef struct list_entry {
+    int32_t index;
+    basis basis;
+    double score;
+} list_entry;
+
+typedef struct selection {
+    const thaw_view *view;
+    thaw_side side;
+    const float *popularity;
+    const uint8_t *is_blocked; /* NULL if nothing is */
+    int32_t length;            /* at least 1 */
+    scored *room;              /* for 2 x length */
+} selection;
+
+/* Fills `list` with the best that are neither blocked nor scored -INFINITY, and returns how many.
+ * Those scored NaN follow all others, in order of popularity. O(count + length log length). */
+int32_t select_list(const selection *rules, const ranking *scores, list_entry *list);

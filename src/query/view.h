@@ -1,0 +1,53 @@
+/* A model with the events and attributes that a query brought: where ids become profiles. */
+#pragma once
+
+#include "model/model.h"
+
+/* The users or the items that the extra data mentions. */
+typedef struct mentioned {
+    names ids;         /* in the order of their arrival; a row of the tables below */
+    int32_t *index_of; /* each one's index in the view */
+    names added;       /* those that training never saw; their indices follow the trained ones */
+    attribute_rows attributes;
+    sparse histories; /* a user's includes what training saw; only a fresh item has one */
+} mentioned;
+
+struct thaw_view {
+    arena memory;
+    const thaw_model *model;
+    const dataset *data; /* the model's */
+    feedback meaning;
+    mentioned extra[2]; /* by thaw_side */
+    event_rows events;  /* of the mentioned users */
+    const extended_model *extended;
+};
+
+/* How many users or items the view knows. The catalogue has one more: the blank. */
+int32_t view_count(const thaw_view *view, thaw_side side);
+
+/* The id's index, or -1. */
+int32_t view_find(const thaw_view *view, thaw_side side, const char *id);
+
+const char *view_id(const thaw_view *view, thaw_side side, int32_t index);
+
+/* Whether training saw no event of it; true for -1. */
+bool view_is_newcomer(const thaw_view *view, thaw_side side, int32_t index);
+
+/* What is known of an id, which must outlive the profile. The history of an item that training
+ * saw is left empty: it is a column of the training matrix. */
+profile view_profile(const thaw_view *view, thaw_side side, const char *id);
+
+/* The names of the side's attributes. */
+const names *view_columns(const thaw_view *view, thaw_side side);
+
+/* One thread's scorer for the view's model. */
+THAW_CHECKED thaw_status view_scorer(thaw_context *context, arena *memory, const thaw_view *view,
+                                     void **scorer);
+
+THAW_CHECKED thaw_status ranking_allocate(thaw_context *context, arena *memory,
+                                          const thaw_view *view, ranking *scores);
+
+/* Scores the catalogue for one user. */
+void view_rank(const thaw_view *view, void *scorer, const profile *user, ranking *scores);
+
+const char *basis_name(basis rests_on);

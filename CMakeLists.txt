@@ -41,13 +41,8 @@ target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${cs
 include(cmake/kernels.cmake)
 
 include(cmake/shared_library.cmake)
-# The command links only once the library defines all that it calls.
-execute_process(COMMAND grep -rlE "^thaw_status thaw_(recommend|similarity)\\(" ${PROJECT_SOURCE_DIR}/src
-                OUTPUT_VARIABLE definitions)
-if(definitions MATCHES "\n.+\n")
-  include(cmake/command.cmake)
-  include(cmake/install.cmake)
-endif()
+include(cmake/command.cmake)
+include(cmake/install.cmake)
 
 if(THAW_TESTS)
   enable_testing()

@@ -77,6 +77,13 @@ static void aligned_text_drops_an_empty_column(void **state) {
     assert_string_equal(written(&(cell){"", 0.01234}, 1, THAW_ALIGNED), "  score\n0.01234\n");
 }
 
+static void a_very_long_cell_does_not_widen_its_column(void **state) {
+    const cell rows[] = {{"short"}, {"a cell that is far too long to line the others up with"}};
+    assert_non_null(
+        strstr(written(rows, COUNT_OF(rows), THAW_ALIGNED),
+               "short  0.000\na cell that is far too long to line the others up with  0"));
+}
+
 static void controls_are_shown_as_escapes(void **state) {
     const char text[] = {'\x1b', '[',    'J',    '\r',   '\n',   '\xc2', '\x9b',
                          '\xe2', '\x80', '\xae', '\xff', '\xe6', '\0'};
@@ -149,6 +156,7 @@ int main(void) {
         cmocka_unit_test(json_is_an_array_of_objects),
         cmocka_unit_test(aligned_text_counts_columns_not_bytes),
         cmocka_unit_test(aligned_text_drops_an_empty_column),
+        cmocka_unit_test(a_very_long_cell_does_not_widen_its_column),
         cmocka_unit_test(controls_are_shown_as_escapes),
         file_test(a_full_disk_is_a_failure),
         file_test(links_and_permissions_are_kept),

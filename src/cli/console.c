@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -56,6 +57,7 @@ static void draw_bar(const char *stage, int64_t done, int64_t total) {
     static unsigned turn;
     phrase line = {""};
     phrase_add(&line, "%s ", stage);
+    line.text[0] = (char)toupper((unsigned char)line.text[0]);
     if (total > 0) {
         double share = done < total ? (double)done / (double)total : 1;
         for (int at = 0; at < BAR_WIDTH; at++) {

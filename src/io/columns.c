@@ -51,7 +51,7 @@ static bool looks_like_header(row_sample sample) {
 }
 
 static thaw_status choose_column(thaw_context *context, char *choice, const text_row *first,
-                                 layout *found) {
+                                 bool pairs_only, layout *found) {
     const char *name = strsep(&choice, "=");
     role named = 0;
     while (named < ROLES && !is_listed(name, roles[named].name)) {
@@ -62,6 +62,9 @@ static thaw_status choose_column(thaw_context *context, char *choice, const text
                     "--columns takes ROLE=COLUMN, where ROLE is user, item, rating, count, "
                     "timestamp or event; got '%s'",
                     name);
+    }
+    if (pairs_only && named > ROLE_ITEM) { /* the same choices may describe a history too */
+        return THAW_OK;
     }
     for (int column = 0; column < first->count; column++) {
         if (strcmp(fold_name(first->fields[column]).text, fold_name(choice).text) == 0 &&
@@ -139,7 +142,7 @@ thaw_status find_layout(thaw_context *context, row_sample sample, const char *ch
     char *choices = NULL;
     TRY(arena_print(context, &scratch, &choices, "%s", chosen ? chosen : ""));
     while (choices && *choices) {
-        TRY(choose_column(context, strsep(&choices, ","), first, found));
+        TRY(choose_column(context, strsep(&choices, ","), first, pairs_only, found));
     }
     if (found->has_header) {
         match_headings(first, found);

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { ROWS_PER_REPORT = 4096, MOST_DECIMALS = 15, COLUMN_GAP = 2 };
+enum { ROWS_PER_REPORT = 4096, MOST_DECIMALS = 15, COLUMN_GAP = 2, WIDEST_COLUMN = 48 };
 
 /* A column's place in the aligned form. */
 typedef struct layout {
@@ -203,7 +203,8 @@ static layout measure_column(const thaw_table *table, int column) {
         number_text number =
             format_fixed(thaw_table_number(table, row, column), made.decimals, false);
         int64_t width = thaw_text_show(text ? text : number.text, NULL);
-        made.width = MAX(made.width, width);
+        /* A very long cell pushes the rest of its own row aside, rather than that of every row. */
+        made.width = MAX(made.width, width > WIDEST_COLUMN ? 1 : width);
     }
     if (made.width > 0 || rows == 0 || type != THAW_TEXT) {
         made.width = MAX(made.width, (int64_t)strlen(thaw_table_name(table, column)));
@@ -222,7 +223,8 @@ static thaw_status put_aligned_row(writer *out, int64_t row) {
             format_fixed(thaw_table_number(out->table, row, column), place.decimals, false);
         const char *text = text_of(out, row, column);
         text = text ? text : number.text;
-        int64_t padding = place.width - thaw_text_show(text, NULL);
+        int64_t width = thaw_text_show(text, NULL);
+        int64_t padding = MAX(place.width - width, 0);
         bool left = thaw_table_type(out->table, column) == THAW_TEXT;
         for (spaces += left ? 0 : padding; *text && spaces > 0; spaces--) {
             putc_unlocked(' ', out->stream);

@@ -18,8 +18,9 @@ typedef struct best {
     int32_t capacity;
 } best;
 
+/* Without a branch, because a heap's comparisons cannot be predicted. */
 static inline bool is_better(scored a, scored b) {
-    return a.score > b.score || (a.score == b.score && a.index < b.index);
+    return (a.score > b.score) | ((a.score == b.score) & (a.index < b.index));
 }
 
 /* O(log capacity). Call best_offer instead. */

@@ -48,8 +48,7 @@ static inline double distance_statistic(distance_rule rule, distance_sums sums) 
         statistic = sqrt(statistic < 0 ? 0 : statistic);
     }
     if (rule.is_signed) {
-        /* Star ratings often have a covariance of exactly 0, to which rounding would give a sign.
-         */
+        /* Stars often have a covariance of exactly 0, to which rounding would give a sign. */
         statistic = sums.covariance * sums.covariance <= 1e-18 * sums.variances ? 0 : statistic;
         statistic = statistic < 0 ? 0 : statistic;
         statistic = sums.covariance < 0 ? -statistic : statistic;
@@ -74,3 +73,52 @@ static inline int64_t tree_size(int64_t count) {
 
 /* The sum over j < i of y_i a_ij. */
 typedef double weigh_earlier_distances_kernel(const ranked_points *points);
+
+/* ---- One query against blocks of partners ---- */
+
+enum { BLOCK_ROWS = 16 };
+
+/* An entry for each partner. The similarity means nothing where the overlap is too small. */
+typedef struct block_results {
+    float similarity[BLOCK_ROWS];
+    int32_t overlap[BLOCK_ROWS];
+} block_results;
+
+enum { MOST_LEVELS = 16 };
+
+/* The distinct values of ratings, ascending. */
+typedef struct level_list {
+    int32_t count;
+    double value[MOST_LEVELS];
+} level_list;
+
+/* How often each partner's levels (y) meet each of the query's (x). */
+typedef struct count_tables {
+    distance_rule rule;
+    int32_t least_overlap;
+    const level_list *x;
+    const level_list *y;
+    int32_t blocks;
+    int32_t *counts; /* [x level * plane + (block * y->count + y level) * BLOCK_ROWS + partner] */
+    int64_t plane;
+} count_tables;
+
+/* Exact, in O(levels^2) for each partner. Leaves the counts zero. */
+typedef void compare_tables_kernel(const count_tables *tables, block_results *results);
+
+/* A row's range is mapped onto the integers from 1 to LANE_TOP, and 0 stands for a gap. Twice the
+ * sum of LANE_ENTRIES of them fits in 31 bits. */
+enum { LANE_TOP = (1 << 22) - 1, LANE_ENTRIES = 256 };
+
+typedef struct lane_rows {
+    distance_rule rule;
+    int32_t count; /* the query's entries, ascending by x */
+    int32_t x[LANE_ENTRIES];
+    int32_t column[LANE_ENTRIES];
+    int32_t blocks;
+    int32_t columns;
+    const int32_t *panel; /* y: [(block * columns + column) * BLOCK_ROWS + partner] */
+} lane_rows;
+
+/* O(count^2) for each partner. Gives NaN where rounding may have cost more than about 1e-5. */
+typedef void compare_lanes_kernel(const lane_rows *rows, block_results *results);

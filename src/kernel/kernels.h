@@ -8,7 +8,10 @@
 #include "base/status.h"
 #include "kernel/distance.h"
 
-#define KERNELS(ENTRY) ENTRY(weigh_earlier_distances)
+#define KERNELS(ENTRY)                                                                             \
+    ENTRY(weigh_earlier_distances)                                                                 \
+    ENTRY(compare_tables)                                                                          \
+    ENTRY(compare_lanes)
 
 typedef struct kernels {
     int lanes; /* floats to a vector */

@@ -4,6 +4,10 @@
 
 #include "kernel/kernels.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #define JOIN_NAMES(name, variant) name##_##variant
 #define NAME_IN(name, variant) JOIN_NAMES(name, variant)
 #define VARIANT(name) NAME_IN(name, KERNEL_VARIANT)
@@ -20,3 +24,17 @@ enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };
 typedef VECTOR_OF(float, LANES) floats;
 typedef VECTOR_OF(int32_t, LANES) integers;
 typedef VECTOR_OF(double, DOUBLE_LANES) doubles;
+
+/* Compilers do not reliably find the one instruction from the general form. */
+static inline integers lesser(integers a, integers b) {
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+    return (integers)_mm512_min_epi32((__m512i)a, (__m512i)b);
+#elif VECTOR_BYTES == 32 && defined(__AVX2__)
+    return (integers)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#else
+    integers is_less = a < b;
+    return (a & is_less) | (b & ~is_less);
+#endif
+}
+
+#define TO_FLOATS(vector) __builtin_convertvector(vector, floats)

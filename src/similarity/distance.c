@@ -59,9 +59,13 @@ static scored compare_exactly(searcher *self, int32_t partner) {
 }
 
 static void sweep_exactly(searcher *self, int32_t limit) {
+    enum { AHEAD = 12 };
     find_overlaps(self, limit);
     for (int32_t at = 0; at < self->found; at++) {
         scored *next = &self->candidates[at];
+        if (at + AHEAD < self->found) {
+            __builtin_prefetch(&self->index->summaries[next[AHEAD].index]);
+        }
         if (self->query.whole->is_flat && self->index->summaries[next->index].is_flat) {
             next->score = (float)flat_statistic(self, next->index, next->note);
         } else {
@@ -70,13 +74,64 @@ static void sweep_exactly(searcher *self, int32_t limit) {
     }
 }
 
+/* Takes the candidates from the results of a path that works in blocks. */
+static void collect_blocks(searcher *self, int32_t limit) {
+    const block_results *results = self->distance->results;
+    if (is_filled(self->index)) {
+        find_overlaps(self, limit); /* the lanes cannot tell a filled gap from an entry */
+    } else {
+        int32_t least = self->index->least_overlap;
+        int32_t found = 0;
+        for (uint32_t row = 0; row < (uint32_t)limit; row++) {
+            int32_t overlap = results[row / BLOCK_ROWS].overlap[row % BLOCK_ROWS];
+            self->candidates[found] = candidate((int32_t)row, 0, overlap);
+            found += overlap >= least;
+        }
+        self->found = found;
+    }
+    for (int32_t at = 0; at < self->found; at++) {
+        scored *next = &self->candidates[at];
+        uint32_t row = (uint32_t)next->index;
+        next->score = results[row / BLOCK_ROWS].similarity[row % BLOCK_ROWS];
+        if (isnan(next->score)) {
+            *next = compare_exactly(self, next->index);
+        }
+    }
+}
+
+static double exact_cost(const search *index, double overlap) {
+    /* Where the mean overlap is small, few rows reach the least. */
+    double share = MIN(overlap / index->least_overlap, 1);
+    double mean_length = (double)sparse_count(&index->rows) / index->rows.rows;
+    return overlap + share * share * (100 + mean_length) + share * 12 * overlap;
+}
+
+static void sweep_distances(searcher *self, int32_t limit) {
+    const search *index = self->index;
+    if (self->query.count < index->least_overlap || limit == 0 ||
+        index->rows.columns < fewest_points(index->rule)) {
+        return;
+    }
+    int32_t blocks = (int32_t)divide_up(limit, BLOCK_ROWS);
+    double overlap = mean_overlap(self);
+    double exact = exact_cost(index, overlap);
+    if (tables_cost(self, overlap) < exact) {
+        compare_by_tables(self, blocks);
+        collect_blocks(self, limit);
+    } else if (lanes_cost(self) < exact) {
+        compare_by_lanes(self, blocks);
+        collect_blocks(self, limit);
+    } else {
+        sweep_exactly(self, limit);
+    }
+}
+
 static thaw_status open_distances(thaw_context *context, arena *memory, search *index) {
-    (void)context;
-    (void)memory;
     if (!is_filled(index)) {
         index->least_overlap = MAX(index->least_overlap, fewest_points(index->rule));
     }
-    return THAW_OK;
+    TRY(tables_open(context, memory, index));
+    return index->suits_lanes && !index->levels ? lanes_open(context, memory, index) : THAW_OK;
 }
 
 static thaw_status open_distance_searcher(thaw_context *context, arena *memory, searcher *self) {
@@ -89,11 +144,15 @@ static thaw_status open_distance_searcher(thaw_context *context, arena *memory, 
     ALLOCATE(context, memory, work->theirs, index->longest);
     ALLOCATE(context, memory, work->is_shared, divide_up(columns, WORD_BITS));
     ALLOCATE(context, memory, work->rank_of, columns);
+    ALLOCATE(context, memory, work->results, divide_up(index->rows.rows, BLOCK_ROWS));
+    if (index->levels) {
+        TRY(tables_open_searcher(context, memory, self));
+    }
     return points_open(context, memory, index->kernels, index->longest, &work->set);
 }
 
 const family distance_family = {.open = open_distances,
                                 .open_searcher = open_distance_searcher,
-                                .sweep = sweep_exactly,
+                                .sweep = sweep_distances,
                                 .pair = compare_exactly,
                                 .apart = filled_apart};

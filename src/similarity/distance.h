@@ -4,18 +4,39 @@
 #include "similarity/index.h"
 #include "similarity/points.h"
 
-/* The overlap of the query (x) and one partner (y). */
 typedef struct distance_work {
+    /* The overlap of the query (x) and one partner (y). */
     point_set set;
     int32_t *mine;       /* for each point, its entry in the query */
     int32_t *theirs;     /* and in the partner */
     uint64_t *is_shared; /* a bit for each of the query's entries; zero between pairs */
     int32_t *rank_of;    /* by the query's entry */
+    /* For the paths that take partners in blocks. */
+    block_results *results;
+    struct table_work *tables;
 } distance_work;
 
 static inline int32_t fewest_points(distance_rule rule) {
     return rule.is_biased ? 2 : 4;
 }
+
+/* A path's cost is the rough nanoseconds for each row of the matrix, or infinite where it cannot
+ * take the query. The paths fill the results of the first `blocks` blocks of rows. */
+
+/* ---- tables.c: few levels ---- */
+
+/* Sets the search's `levels` if it has few enough. */
+THAW_CHECKED thaw_status tables_open(thaw_context *context, arena *memory, search *index);
+THAW_CHECKED thaw_status tables_open_searcher(thaw_context *context, arena *memory, searcher *self);
+double tables_cost(const searcher *self, double overlap);
+void compare_by_tables(searcher *self, int32_t blocks);
+
+/* ---- lanes.c: short, dense rows ---- */
+
+bool suits_lanes(const search *index, const sparse *matrix);
+THAW_CHECKED thaw_status lanes_open(thaw_context *context, arena *memory, search *index);
+double lanes_cost(const searcher *self);
+void compare_by_lanes(searcher *self, int32_t blocks);
 
 /* ---- filled.c: the zero treatments, at the cost of the overlap alone ---- */
 

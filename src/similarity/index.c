@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "similarity/distance.h"
 
 static const family *family_of(measure chosen) {
     switch (chosen) {
@@ -26,14 +27,16 @@ static bool reads_values(const search *index) {
     return index->family == &distance_family || index->family == &moment_family;
 }
 
-/* Shortest first. A row is compared with those before it, and a pair costs the partner's length. */
+/* A row is compared with those before it. A pair costs the partner's length, so the shortest come
+ * first; but in lanes it costs the query's, so there the longest do. */
 static thaw_status order_rows(thaw_context *context, arena *memory, const sparse *matrix,
                               search *index) {
     SCRATCH(scratch);
     keyed *order = NULL;
     ALLOCATE(context, &scratch, order, 2 * (int64_t)matrix->rows);
     for (int32_t row = 0; row < matrix->rows; row++) {
-        order[row] = (keyed){.key = (uint64_t)row_of(matrix, row).count, .index = row};
+        uint64_t count = (uint64_t)row_of(matrix, row).count;
+        order[row] = (keyed){.key = index->suits_lanes ? ~count : count, .index = row};
     }
     sort_keyed(order, order + matrix->rows, matrix->rows);
     ALLOCATE(context, memory, index->original, matrix->rows);
@@ -100,6 +103,7 @@ thaw_status search_open(thaw_context *context, arena *memory, const sparse *matr
     index->rule = (distance_rule){.is_biased = options->measure == MEASURE_DCOR,
                                   .is_covariance = options->measure == MEASURE_DCOV,
                                   .is_signed = options->is_signed};
+    index->suits_lanes = index->family == &distance_family && suits_lanes(index, matrix);
     TRY(kernels_choose(context, &index->kernels));
     TRY(prepare_rows(context, memory, matrix, index));
     sparse posted = index->rows;

@@ -53,6 +53,7 @@ struct search {
     const family *family;
     const kernels *kernels;
     distance_rule rule;
+    bool suits_lanes;
     int32_t least_overlap;
     int32_t longest;   /* entries in a row */
     int32_t *original; /* by position */
@@ -64,6 +65,8 @@ struct search {
     /* NULL where they do not apply. */
     struct strangers *strangers;
     struct affinities *affinities;
+    struct level_index *levels;
+    struct panel *panel;
 };
 
 struct searcher {
@@ -118,6 +121,22 @@ void load_vector(searcher *self, sparse_row vector);
 
 /* ---- overlap.c ---- */
 
+/* Adds 1 to counts[offset + cell] for the cells below `limit`, which must come first. Returns how
+ * many there were. */
+static inline int64_t tally_below(const int32_t *cells, int64_t count, int32_t limit,
+                                  int32_t *counts, int64_t offset) {
+    int64_t at = 0;
+    for (; at + 4 <= count && cells[at + 3] < limit; at += 4) {
+        for (int step = 0; step < 4; step++) {
+            counts[offset + cells[at + step]]++;
+        }
+    }
+    for (; at < count && cells[at] < limit; at++) {
+        counts[offset + cells[at]]++;
+    }
+    return at;
+}
+
 /* How many entries the query shares with a row. O(the row's entries). */
 int32_t overlap_with(const searcher *self, int32_t partner);
 
@@ -133,4 +152,4 @@ void find_overlaps(searcher *self, int32_t limit);
 THAW_CHECKED thaw_status strangers_open(thaw_context *context, arena *memory, search *index);
 
 /* Offers those that may belong in `nearest`, by original row, but not the position `except`. */
-void offer_strangers(const searcher *self, int32_t except, best *nearest);
+void offer_strangers(searcher *self, int32_t except, best *nearest);

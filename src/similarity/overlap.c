@@ -21,20 +21,12 @@ double mean_overlap(const searcher *self) {
     return shared > 0 ? (double)shared / postings->columns : 0;
 }
 
-static sparse_row posting_below(const searcher *self, int32_t entry, int32_t limit) {
-    sparse_row posting = row_of(&self->index->postings, self->query.index[entry]);
-    return limit < self->index->rows.rows ? row_below(posting, limit) : posting;
-}
-
 /* Where many rows share an entry, looking at all of them is cheaper than listing those. */
 static int32_t count_and_scan(searcher *self, int32_t limit) {
     int32_t *counts = self->counts;
     for (int32_t entry = 0; entry < self->query.count; entry++) {
-        sparse_row posting = posting_below(self, entry, limit);
-#pragma GCC unroll 4
-        for (int32_t at = 0; at < posting.count; at++) {
-            counts[posting.index[at]]++;
-        }
+        sparse_row posting = row_of(&self->index->postings, self->query.index[entry]);
+        tally_below(posting.index, posting.count, limit, counts, 0);
     }
     int32_t least = self->index->least_overlap;
     int32_t found = 0;
@@ -51,8 +43,8 @@ static int32_t count_and_list(searcher *self, int32_t limit) {
     scored *listed = self->candidates;
     int32_t touched = 0;
     for (int32_t entry = 0; entry < self->query.count; entry++) {
-        sparse_row posting = posting_below(self, entry, limit);
-        for (int32_t at = 0; at < posting.count; at++) {
+        sparse_row posting = row_of(&self->index->postings, self->query.index[entry]);
+        for (int32_t at = 0; at < posting.count && posting.index[at] < limit; at++) {
             int32_t row = posting.index[at];
             listed[touched].index = row;
             touched += counts[row]++ == 0;

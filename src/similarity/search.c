@@ -4,26 +4,57 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 
-#include <omp.h>
+#include <sched.h>
 #include <stdatomic.h>
 
-static void sweep(searcher *self, int32_t limit) {
-    if (self->query.count >= self->index->options.min_overlap) {
-        self->index->family->sweep(self, limit);
-    }
-}
-
-/* Compares the query with every row but the position `except`. */
-static void offer_every_row(searcher *self, int32_t except, best *nearest) {
+/* Leaves as candidates the defined similarities, shrunk, to rows before `limit` but `except`. */
+static void sweep(searcher *self, int32_t limit, int32_t except) {
     const search *index = self->index;
-    sweep(self, index->rows.rows);
+    if (self->query.count >= index->options.min_overlap) {
+        index->family->sweep(self, limit);
+    }
+    int32_t kept = 0;
     for (int32_t at = 0; at < self->found; at++) {
         scored next = self->candidates[at];
-        if (next.index != except && !isnan(next.score)) {
-            next.score = shrunk(index, next.score, next.note);
-            next.index = index->original[next.index];
-            best_offer(nearest, next);
+        next.score = shrunk(index, next.score, next.note);
+        self->candidates[kept] = next;
+        kept += next.index != except && !isnan(next.score);
+    }
+    self->found = kept;
+}
+
+static inline scored by_original_row(const searcher *self, int64_t at) {
+    scored next = self->candidates[at];
+    next.index = self->index->original[next.index];
+    return next;
+}
+
+/* Most candidates would only pass through the heap. This moves to the front those that beat a bar,
+ * guessed from a sample to admit twice as many as wanted, and drops the rest if the guess held. */
+static void thin_candidates(searcher *self, int32_t wanted) {
+    enum { SAMPLED_BEST = 16 };
+    if (wanted < SAMPLED_BEST || self->found / 4 < wanted) {
+        return;
+    }
+    scored room[SAMPLED_BEST] = {0};
+    best sample = {.entries = room, .capacity = SAMPLED_BEST};
+    for (int64_t at = 0; at < self->found; at += wanted / (SAMPLED_BEST / 2)) {
+        best_offer(&sample, by_original_row(self, at));
+    }
+    int32_t kept = 0;
+    for (int32_t at = 0; at < self->found; at++) {
+        scored next = self->candidates[at];
+        if (next.score >= room[0].score && is_better(by_original_row(self, at), room[0])) {
+            self->candidates[at] = self->candidates[kept];
+            self->candidates[kept++] = next;
         }
+    }
+    self->found = kept >= wanted ? kept : self->found;
+}
+
+static void offer_candidates(const searcher *self, best *nearest) {
+    for (int32_t at = 0; at < self->found; at++) {
+        best_offer(nearest, by_original_row(self, at));
     }
 }
 
@@ -31,7 +62,9 @@ void search_nearest(searcher *self, sparse_row query, int32_t except, best *near
     const search *index = self->index;
     int32_t position = except >= 0 && except < index->rows.rows ? index->position[except] : -1;
     load_vector(self, query);
-    offer_every_row(self, position, nearest);
+    sweep(self, index->rows.rows, position);
+    thin_candidates(self, nearest->capacity);
+    offer_candidates(self, nearest);
     offer_strangers(self, position, nearest);
     best_sort(nearest);
 }
@@ -49,49 +82,89 @@ typedef struct bar {
     int32_t index;
 } bar;
 
+typedef struct shared_list {
+    best kept;
+    atomic_bool is_locked;
+} shared_list;
+
 /* Arrays are by position. */
 typedef struct all_pairs {
     const search *index;
     neighbours *found;
-    best *lists;
+    bool shares_pairs;
+    shared_list *lists;
     _Atomic bar *bars;
-    omp_lock_t *locks;
 } all_pairs;
 
-static void insert_shared(const all_pairs *job, int32_t row, scored entry) {
-    best *list = &job->lists[row];
-    omp_set_lock(&job->locks[row]);
-    best_offer(list, entry);
-    if (list->count == list->capacity) {
-        bar raised = {list->entries[0].score, list->entries[0].index};
+/* A spin lock, since a mutex's release costs as much as the insertion that it guards. */
+static best *lock_list(const all_pairs *job, int32_t row) {
+    while (atomic_exchange_explicit(&job->lists[row].is_locked, true, memory_order_acquire)) {
+        sched_yield();
+    }
+    return &job->lists[row].kept;
+}
+
+static void unlock_list(const all_pairs *job, int32_t row) {
+    const best *kept = &job->lists[row].kept;
+    if (kept->count == kept->capacity) {
+        bar raised = {kept->entries[0].score, kept->entries[0].index};
         atomic_store_explicit(&job->bars[row], raised, memory_order_relaxed);
     }
-    omp_unset_lock(&job->locks[row]);
+    atomic_store_explicit(&job->lists[row].is_locked, false, memory_order_release);
 }
 
-/* A NaN beats no bar. */
-static inline void offer_shared(const all_pairs *job, int32_t row, scored entry) {
-    bar current = atomic_load_explicit(&job->bars[row], memory_order_relaxed);
-    if (is_better(entry, (scored){current.score, current.index})) {
-        insert_shared(job, row, entry);
+static bool is_every_row_flat(const search *index) {
+    for (int32_t row = 0; row < index->rows.rows; row++) {
+        if (!index->summaries[row].is_flat) {
+            return false;
+        }
     }
+    return true;
 }
 
-static bool is_symmetric(const search *index) {
-    return index->options.measure != MEASURE_CONDITIONAL &&
-           index->options.measure != MEASURE_KARYPIS;
+/* Whether to compute each pair once, for both rows. That halves the work, but offers to other rows'
+ * lists miss the cache, so it is slower where pairs are cheap and a row has few of them. */
+static bool should_share_pairs(const search *index, int32_t k) {
+    enum { SHARED_ENTRIES_TO_A_NEIGHBOUR = 300 };
+    measure chosen = index->options.measure;
+    if (chosen == MEASURE_CONDITIONAL || chosen == MEASURE_KARYPIS) {
+        return false; /* asymmetric */
+    }
+    if (chosen == MEASURE_AFFINITY ||
+        (index->family == &distance_family && !is_every_row_flat(index))) {
+        return true;
+    }
+    double shared = 0;
+    for (int32_t column = 0; column < index->rows.columns; column++) {
+        shared += pow(row_of(&index->postings, column).count, 2);
+    }
+    return shared > (double)index->rows.rows * k * SHARED_ENTRIES_TO_A_NEIGHBOUR;
 }
 
-/* Compares a row with those before it, and offers each result to both. */
-static void offer_earlier_rows(const all_pairs *job, searcher *self, int32_t row) {
-    const search *index = job->index;
-    sweep(self, row);
-    for (int32_t at = self->found - 1; at >= 0; at--) {
+static void offer_to_candidates(const all_pairs *job, const searcher *self, int32_t row) {
+    int32_t original = job->index->original[row];
+    for (int32_t at = 0; at < self->found; at++) {
         scored next = self->candidates[at];
-        float score = shrunk(index, next.score, next.note);
-        offer_shared(job, row, (scored){score, index->original[next.index], next.note});
-        offer_shared(job, next.index, (scored){score, index->original[row], next.note});
+        scored entry = {next.score, original, next.note};
+        bar current = atomic_load_explicit(&job->bars[next.index], memory_order_relaxed);
+        if (is_better(entry, (scored){current.score, current.index})) {
+            best_offer(lock_list(job, next.index), entry);
+            unlock_list(job, next.index);
+        }
     }
+}
+
+static void compare_row(const all_pairs *job, searcher *self, int32_t row) {
+    load_query(self, prepared_at(job->index, row));
+    if (job->shares_pairs) {
+        sweep(self, row, row);
+        offer_to_candidates(job, self, row);
+    } else {
+        sweep(self, job->found->rows, row);
+    }
+    thin_candidates(self, job->found->k);
+    offer_candidates(self, lock_list(job, row));
+    unlock_list(job, row);
 }
 
 static thaw_status begin_searching(void *shared, worker *self) {
@@ -102,17 +175,13 @@ static thaw_status begin_searching(void *shared, worker *self) {
     return THAW_OK;
 }
 
+/* Rows take their turns in a scattered order. Similarity tends to follow length, and in order of
+ * length every offer might beat the last. A prime above any row count visits each row once. */
 static thaw_status compare_rows(void *shared, worker *self, int64_t first, int64_t end) {
+    const int64_t prime = 2654435761;
     const all_pairs *job = shared;
     for (int64_t turn = first; turn < end; turn++) {
-        /* From the last, so that the threads end on the rows with the fewest partners. */
-        int32_t row = job->found->rows - 1 - (int32_t)turn;
-        load_query(self->local, prepared_at(job->index, row));
-        if (is_symmetric(job->index)) {
-            offer_earlier_rows(job, self->local, row);
-        } else {
-            offer_every_row(self->local, row, &job->lists[row]);
-        }
+        compare_row(job, self->local, (int32_t)(turn * prime % job->found->rows));
     }
     return THAW_OK;
 }
@@ -122,25 +191,24 @@ static thaw_status finish_rows(void *shared, worker *self, int64_t first, int64_
     for (int32_t row = (int32_t)first; row < end; row++) {
         if (job->index->strangers) {
             load_query(self->local, prepared_at(job->index, row));
-            offer_strangers(self->local, row, &job->lists[row]);
+            offer_strangers(self->local, row, &job->lists[row].kept);
         }
-        best_sort(&job->lists[row]);
-        job->found->count[job->index->original[row]] = job->lists[row].count;
+        best_sort(&job->lists[row].kept);
+        job->found->count[job->index->original[row]] = job->lists[row].kept.count;
     }
     return THAW_OK;
 }
 
 static thaw_status fill_lists(thaw_context *context, const search *index, neighbours *found) {
     SCRATCH(scratch);
-    all_pairs job = {.index = index, .found = found};
+    all_pairs job = {
+        .index = index, .found = found, .shares_pairs = should_share_pairs(index, found->k)};
     ALLOCATE(context, &scratch, job.lists, found->rows);
     ALLOCATE(context, &scratch, job.bars, found->rows);
-    ALLOCATE(context, &scratch, job.locks, found->rows);
     for (int32_t row = 0; row < found->rows; row++) {
-        job.lists[row].entries = found->entries + (int64_t)index->original[row] * found->k;
-        job.lists[row].capacity = found->k;
+        job.lists[row].kept.entries = found->entries + (int64_t)index->original[row] * found->k;
+        job.lists[row].kept.capacity = found->k;
         atomic_init(&job.bars[row], ((bar){-INFINITY, INT32_MAX}));
-        omp_init_lock(&job.locks[row]);
     }
     parallel_loop loop = {.stage = "finding neighbours",
                           .count = found->rows,
@@ -148,11 +216,7 @@ static thaw_status fill_lists(thaw_context *context, const search *index, neighb
                           .shared = &job,
                           .begin = begin_searching,
                           .body = compare_rows};
-    thaw_status status = parallel_run(context, &loop);
-    for (int32_t row = 0; row < found->rows; row++) {
-        omp_destroy_lock(&job.locks[row]);
-    }
-    TRY(status);
+    TRY(parallel_run(context, &loop));
     loop.stage = "ranking neighbours";
     loop.body = finish_rows;
     return parallel_run(context, &loop);

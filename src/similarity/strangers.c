@@ -63,20 +63,36 @@ static const int32_t *best_first(const searcher *self, const strangers *all) {
     return all->orders[rising > falling ? RISING : FALLING];
 }
 
-void offer_strangers(const searcher *self, int32_t except, best *nearest) {
+static void mark_candidates(searcher *self, int32_t mark) {
+    for (int32_t at = 0; at < self->found; at++) {
+        self->counts[self->candidates[at].index] = mark;
+    }
+}
+
+static bool would_keep(const best *nearest, scored entry) {
+    return !isnan(entry.score) &&
+           (nearest->count < nearest->capacity || is_better(entry, nearest->entries[0]));
+}
+
+void offer_strangers(searcher *self, int32_t except, best *nearest) {
     const strangers *all = self->index->strangers;
     if (!all || all->count == 0) {
         return;
     }
     const int32_t *order = best_first(self, all);
+    if (!would_keep(nearest, as_stranger(self, order[0]))) {
+        return;
+    }
+    find_overlaps(self, self->index->rows.rows);
+    mark_candidates(self, 1);
     for (int32_t at = 0; at < all->count; at++) {
         scored next = as_stranger(self, order[at]);
-        bool is_full = nearest->count == nearest->capacity;
-        if (isnan(next.score) || (is_full && !is_better(next, nearest->entries[0]))) {
+        if (!would_keep(nearest, next)) {
             break;
         }
-        if (order[at] != except && overlap_with(self, order[at]) == 0) {
+        if (order[at] != except && !self->counts[order[at]]) {
             best_insert(nearest, next);
         }
     }
+    mark_candidates(self, 0);
 }

@@ -15,3 +15,9 @@ foreach(source ${test_sources})
   target_link_libraries(${name} test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The similarity oracle, for peers/test_measures.py to check.
+add_library(oracle MODULE support/oracle.c)
+set_target_properties(oracle PROPERTIES C_VISIBILITY_PRESET default)
+target_include_directories(oracle PRIVATE . ../src)
+target_link_libraries(oracle thaw_core)

@@ -1,4 +1,5 @@
 /* Every measure, treatment, path and CPU variant against the oracle, on seeded matrices. */
+#include "support/builds.h"
 #include "support/check.h"
 #include "support/oracle.h"
 
@@ -7,8 +8,6 @@
 #include "similarity/index.h"
 
 #include <stdlib.h>
-
-extern const kernels kernels_wide;
 
 typedef double value_maker(random_stream *stream, int32_t row);
 
@@ -91,20 +90,6 @@ static sparse random_matrix(arena *memory, shape size, value_maker *maker, uint6
     return matrix;
 }
 
-/* The builds of the kernels that run here. Returns how many. */
-static int list_builds(const kernels *builds[4]) {
-    static const char *const names[] = {"baseline", "avx2", "avx512"};
-    int count = 0;
-    builds[count++] = &kernels_wide;
-    for (int at = 0; at < COUNT_OF(names); at++) {
-        setenv("THAW_CPU", names[at], 1);
-        count += kernels_choose(test_context, &builds[count]) == THAW_OK;
-    }
-    unsetenv("THAW_CPU");
-    assert_true(count >= 2);
-    return count;
-}
-
 /* A tenth of the error that the documentation allows. */
 static double tolerance(oracle_answer answer) {
     return 1e-5 * answer.scale;
@@ -141,13 +126,13 @@ static void check_list(best list, const oracle_answer *truth, int32_t rows) {
 
 typedef struct trial {
     sparse matrix;
-    sparse strangers; /* queries that are not rows */
+    sparse newcomers; /* queries that are not rows */
     search_options options;
     int32_t k;
     int32_t checked_rows;
     int builds;
-    searcher *searchers[4];
-    neighbours lists[4];
+    searcher *searchers[MOST_BUILDS];
+    neighbours lists[MOST_BUILDS];
 } trial;
 
 static void check_query(const trial *test, sparse_row query, int32_t own_row) {
@@ -193,7 +178,7 @@ static void run_trial(trial *test) {
              test->matrix.rows, test->matrix.columns,
              test->matrix.value ? test->matrix.value[0] : 1, measure_names[options.measure],
              options.missing, options.is_signed, options.shrink, options.min_overlap);
-    const kernels *builds[4];
+    const kernels *builds[MOST_BUILDS];
     test->builds = list_builds(builds);
     test->builds = test->options.measure <= MEASURE_DCOV ? test->builds : 1;
     thaw_context single = {.threads = 1};
@@ -207,8 +192,8 @@ static void run_trial(trial *test) {
     for (int32_t row = 0; row < MIN(test->checked_rows, test->matrix.rows); row++) {
         check_query(test, row_of(&test->matrix, row), row);
     }
-    for (int32_t row = 0; row < test->strangers.rows; row++) {
-        check_query(test, row_of(&test->strangers, row), -1);
+    for (int32_t row = 0; row < test->newcomers.rows; row++) {
+        check_query(test, row_of(&test->newcomers, row), -1);
     }
     running[0] = 0;
 }
@@ -229,8 +214,9 @@ static void try_values(shape size, measure chosen, missing treatment, int32_t ch
                       .checked_rows = checked_rows};
         test.matrix = random_matrix(&memory, size, MAKERS[maker], random_bits(&stream));
         shape queries = {2, size.columns, size.density};
-        test.strangers = random_matrix(&memory, queries, MAKERS[random_below(&stream, 12)],
-                                       random_bits(&stream));
+        test.newcomers =
+            random_matrix(&memory, queries, MAKERS[random_below(&stream, COUNT_OF(MAKERS))],
+                          random_bits(&stream));
         run_trial(&test);
     }
 }
@@ -273,6 +259,16 @@ static void test_many_rows(void **state) {
         trial test = {.k = 30, .checked_rows = 4, .options.is_signed = maker == 0};
         test.matrix =
             random_matrix(&memory, (shape){maker == 0 ? 2500 : 900, 12, 0.4}, makers[maker], 1);
+        run_trial(&test);
+    }
+}
+
+/* Long rows and short lists, for which the search computes each pair once for both rows. */
+static void test_shared_pairs(void **state) {
+    for (measure chosen = MEASURE_PEARSON; chosen <= MEASURE_PHI; chosen++) {
+        SCRATCH(memory);
+        trial test = {.k = 3, .checked_rows = 20, .options = {chosen, (missing)(chosen % 3)}};
+        test.matrix = random_matrix(&memory, (shape){100, 60, 0.6}, stars, 5);
         run_trial(&test);
     }
 }
@@ -337,7 +333,7 @@ static void test_choosing_the_cpu(void **state) {
     assert_int_equal(chosen->lanes, 4);
     setenv("THAW_CPU", "avx3", 1);
     assert_fails(kernels_choose(test_context, &chosen), THAW_BAD_ARGUMENT, "baseline, avx2 or");
-    const kernels *builds[4];
+    const kernels *builds[MOST_BUILDS];
     int count = list_builds(builds);
     assert_ok(kernels_choose(test_context, &chosen));
     assert_ptr_equal(chosen, builds[count - 1]);
@@ -355,6 +351,7 @@ int main(void) {
         cmocka_unit_test_teardown(test_sparse_matrices, name_failed_trial),
         cmocka_unit_test_teardown(test_rows_around_the_longest_for_lanes, name_failed_trial),
         cmocka_unit_test_teardown(test_many_rows, name_failed_trial),
+        cmocka_unit_test_teardown(test_shared_pairs, name_failed_trial),
         cmocka_unit_test(test_thread_count_changes_nothing),
         cmocka_unit_test(test_ties_go_to_the_lower_row),
         cmocka_unit_test(test_cancellation),

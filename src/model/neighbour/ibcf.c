@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-/* How strongly the history's mean lift counts beside an item's own reach. */
-static const double LIFT_WEIGHT = 2;
+/* How strongly the history's mean lift counts beside an item's own reach, and how many items
+ * with no lift that mean is damped with. */
+static const double LIFT_WEIGHT = 4;
+static const double LIFT_DAMPING = 8;
 
 typedef struct ibcf {
     neighbour_options options;
@@ -92,11 +94,11 @@ static void vote_on_taste(ibcf_scorer *self, sparse_row history) {
 }
 
 static void vote_on_habit(ibcf_scorer *self, sparse_row history) {
-    double total = 0;
+    double total = LIFT_DAMPING;
     for (int32_t next = 0; next < history.count; next++) {
         total += fabs(pull_of(&self->box, history.value[next]));
     }
-    for (int32_t next = 0; total > 0 && next < history.count; next++) {
+    for (int32_t next = 0; next < history.count; next++) {
         double weight = LIFT_WEIGHT * pull_of(&self->box, history.value[next]) / total;
         for (int layer = 0; layer < COUNT_OF(self->links); layer++) {
             sparse_row row = links_from(&self->links[layer]->habit, history.index[next]);

@@ -29,7 +29,11 @@ endif()
 
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libarchive libxxhash uchardet)
+# Debian can hold several builds of OpenBLAS. The OpenMP one shares our threads.
+set(ENV{PKG_CONFIG_PATH}
+    "$ENV{PKG_CONFIG_PATH}:/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp/pkgconfig")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libarchive libxxhash openblas uchardet)
 find_library(csv_library csv REQUIRED)
 
 # The library's code, internals visible: the command and the tests link this.

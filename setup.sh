@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 
 purpose=${1:-build}
 build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-dev libjansson-dev
-       libxxhash-dev"
+       libxxhash-dev libopenblas-openmp-dev liblapacke-dev"
 case $purpose in
 build) packages=$build ;;
 test) packages="$build python3-venv libcmocka-dev" ;;

@@ -5,11 +5,10 @@ import io
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from workshop import ROOT, command_path
 
-ROOT = Path(__file__).resolve().parent.parent
 TIMEOUT = 300
 
 
@@ -34,9 +33,7 @@ class Command:
 
 @pytest.fixture(scope="session")
 def thaw():
-    path = Path(os.environ.get("THAW", ROOT / "build" / "thaw")).resolve()
-    assert path.is_file(), f"{path} is not built: run make"
-    return Command(path)
+    return Command(command_path())
 
 
 @pytest.fixture(scope="session")

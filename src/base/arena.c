@@ -6,7 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64 };
+/* Under AddressSanitizer a block ends where its allocation does, so that any overrun shows. */
+#ifdef __SANITIZE_ADDRESS__
+enum { ALIGNMENT = 16, SLACK = 0 };
+#else
+enum { ALIGNMENT = 64, SLACK = 64 };
+#endif
 
 /* Stands just before the bytes that it describes. */
 typedef struct block {
@@ -49,13 +54,12 @@ static void *refuse(thaw_context *context, int64_t count, size_t size) {
 void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t size) {
     size_t bytes = (size_t)count * size;
     /* calloc rather than aligned_alloc, because it leaves large blocks untouched until used. */
-    char *allocation =
-        is_possible(count, size) ? calloc(1, sizeof(block) + ALIGNMENT + bytes) : NULL;
+    char *allocation = is_possible(count, size) ? calloc(1, sizeof(block) + SLACK + bytes) : NULL;
     if (!allocation) {
         return refuse(context, count, size);
     }
     char *start = allocation + sizeof(block);
-    start += ALIGNMENT - (uintptr_t)start % ALIGNMENT;
+    start += -(uintptr_t)start % ALIGNMENT;
     block *added = (block *)start - 1;
     *added = (block){.allocation = allocation, .bytes = bytes};
     link_block(memory, added);

@@ -15,7 +15,7 @@ void arena_free(arena *memory);
 /* Declares an arena that is freed when its scope ends. */
 #define SCRATCH(name) __attribute__((cleanup(arena_free))) arena name = {0}
 
-/* Points `pointer` at `count` zeroed elements, aligned to 64 bytes, or returns from the caller. */
+/* Points `pointer` at `count` zeroed elements, or returns from the caller. */
 #define ALLOCATE(context, memory, pointer, count)                                                  \
     do {                                                                                           \
         (pointer) = arena_allocate(context, memory, count, sizeof(__typeof__(*(pointer))));        \

@@ -25,7 +25,7 @@ double time_at(event_row row, int32_t at) {
 }
 
 static event event_at(event_row row, int32_t at) {
-    return (event){row.entries.index[at], kind_at(row, at), row.entries.value[at],
+    return (event){row.entries.index[at], kind_at(row, at), value_at(row.entries, at),
                    time_at(row, at)};
 }
 

@@ -96,15 +96,12 @@ static thaw_status choose_type(thaw_context *context, const thaw_data *log, cons
     } else if (strcmp(asked, "implicit") == 0) {
         meaning->type = FEEDBACK_IMPLICIT;
         meaning->numbers = NUMBERS_ARE_COUNTS;
-    } else if (strcmp(asked, "ratings") == 0) {
+    } else {
         meaning->type = FEEDBACK_RATINGS;
         meaning->numbers = ratings ? NUMBERS_AS_NAMED : NUMBERS_ARE_RATINGS;
         if (!ratings && !count_kind(log, UNNAMED_KIND)) {
             return FAIL(context, THAW_BAD_INPUT, "the data has no ratings, only named events");
         }
-    } else {
-        return FAIL(context, THAW_BAD_ARGUMENT, "feedback is 'ratings' or 'implicit', not '%s'",
-                    asked);
     }
     if (meaning->type == FEEDBACK_IMPLICIT && !ratings) {
         meaning->numbers = NUMBERS_ARE_COUNTS;
@@ -133,10 +130,21 @@ static thaw_status add_kinds(thaw_context *context, arena *memory, const thaw_da
     return THAW_OK;
 }
 
+thaw_status feedback_check(thaw_context *context, const thaw_data_options *options) {
+    SCRATCH(scratch);
+    const char *asked = options->feedback;
+    if (asked && strcmp(asked, "ratings") != 0 && strcmp(asked, "implicit") != 0) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "feedback is 'ratings' or 'implicit', not '%s'",
+                    asked);
+    }
+    return read_weights(context, &scratch, options->weights, &(feedback){0});
+}
+
 thaw_status feedback_decide(thaw_context *context, arena *memory, const thaw_data *log,
                             const thaw_data_options *options, feedback *meaning,
                             uint8_t kind_of[MOST_KINDS]) {
     *meaning = (feedback){.rating_kind = -1};
+    TRY(feedback_check(context, options));
     TRY(choose_type(context, log, options->feedback, meaning));
     TRY(read_weights(context, memory, options->weights, meaning));
     TRY(add_kinds(context, memory, log, meaning, kind_of));

@@ -29,6 +29,9 @@ THAW_CHECKED thaw_status feedback_decide(thaw_context *context, arena *memory, c
                                          const thaw_data_options *options, feedback *meaning,
                                          uint8_t kind_of[MOST_KINDS]);
 
+/* Checks the options alone. */
+THAW_CHECKED thaw_status feedback_check(thaw_context *context, const thaw_data_options *options);
+
 /* Extends a trained meaning to a query's log, whose events may be of new kinds. */
 THAW_CHECKED thaw_status feedback_extend(thaw_context *context, arena *memory, const thaw_data *log,
                                          const feedback *trained, feedback *meaning,

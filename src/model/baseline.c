@@ -14,7 +14,7 @@ static double damped_mean(double sum, double count, double damping) {
 double baseline_user_bias(const baseline *base, sparse_row history) {
     double sum = 0;
     for (int32_t at = 0; at < history.count; at++) {
-        sum += history.value[at] - base->mean - base->item_bias[history.index[at]];
+        sum += value_at(history, at) - base->mean - base->item_bias[history.index[at]];
     }
     return damped_mean(sum, history.count, base->damping.user);
 }
@@ -61,7 +61,7 @@ static void sweep(const sparse *matrix, baseline *base) {
         sparse_row row = row_of(matrix, user);
         double expected = base->mean + base->user_bias[user];
         for (int32_t at = 0; at < row.count; at++) {
-            base->item_bias[row.index[at]] += row.value[at] - expected;
+            base->item_bias[row.index[at]] += value_at(row, at) - expected;
         }
     }
     for (int32_t item = 0; item < matrix->columns; item++) {
@@ -78,8 +78,8 @@ static double residual_spread(const sparse *matrix, const baseline *base) {
     for (int32_t user = 0; user < matrix->rows; user++) {
         sparse_row row = row_of(matrix, user);
         for (int32_t at = 0; at < row.count; at++) {
-            double residual =
-                row.value[at] - base->mean - base->user_bias[user] - base->item_bias[row.index[at]];
+            double residual = value_at(row, at) - base->mean - base->user_bias[user] -
+                              base->item_bias[row.index[at]];
             squares += residual * residual;
         }
     }
@@ -126,9 +126,9 @@ static void fold_in(const profile *item, const dataset *data, baseline *base) {
     int32_t likers = 0;
     for (int32_t at = 0; at < history.count; at++) {
         bool is_trained = history.index[at] < count_of(data, THAW_USERS);
-        sum +=
-            history.value[at] - base->mean - (is_trained ? base->user_bias[history.index[at]] : 0);
-        likers += history.value[at] >= base->liked_from;
+        sum += value_at(history, at) - base->mean -
+               (is_trained ? base->user_bias[history.index[at]] : 0);
+        likers += value_at(history, at) >= base->liked_from;
     }
     base->item_bias[item->index] =
         has_ratings(data) ? damped_mean(sum, history.count, base->damping.item) : 0;

@@ -40,7 +40,8 @@ thaw_status thaw_train_check(thaw_context *context, const thaw_train_options *op
     thaw_model trial = {0};
     thaw_status status = configure(context, &trial, options->model, options->settings);
     arena_free(&trial.memory);
-    return status;
+    TRY(status);
+    return feedback_check(context, &options->data);
 }
 
 thaw_status model_extend(thaw_context *context, arena *memory, const thaw_model *model,

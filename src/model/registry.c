@@ -20,9 +20,10 @@ thaw_status find_kind(thaw_context *context, const char *name, const model_kind 
             return THAW_OK;
         }
     }
-    set_message(context, "there is no model '%s'; the models are %s", name, registry[0]->name);
-    for (const model_kind *const *entry = registry + 1; *entry; entry++) {
-        set_message(context, "%s, %s", context->message, (*entry)->name);
+    set_message(context, "there is no model '%s'; the models are", name);
+    for (const model_kind *const *entry = registry; *entry; entry++) {
+        set_message(context, "%s%s %s", context->message, entry == registry ? "" : ",",
+                    (*entry)->name);
     }
     return THAW_BAD_ARGUMENT;
 }

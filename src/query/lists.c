@@ -78,7 +78,7 @@ static void set_blocked(thaw_context *context, const list_source *source, thaw_s
                         bool value, uint8_t *is_blocked) {
     int64_t unknown = 0;
     const char *example = "";
-    for (int64_t at = 0; at < ids.count; at++) {
+    for (int64_t at = 0; ids.at && at < ids.count; at++) {
         int32_t index = view_find(source->view, source->listed, ids.at[at]);
         if (index >= 0) {
             is_blocked[index] = value;

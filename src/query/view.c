@@ -105,8 +105,9 @@ static thaw_status gather_item_histories(thaw_context *context, thaw_view *view)
                     ? names_find(&items->ids, view_id(view, THAW_ITEMS, history.index[at]))
                     : -1;
             if (item >= 0) {
-                TRY(triplets_add(context, &scratch, &entries,
-                                 (struct triplet){item, users->index_of[row], history.value[at]}));
+                TRY(triplets_add(
+                    context, &scratch, &entries,
+                    (struct triplet){item, users->index_of[row], value_at(history, at)}));
             }
         }
     }

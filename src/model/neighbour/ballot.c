@@ -8,6 +8,8 @@
 static const double LOGISTIC_SLOPE = 1.7;
 /* How many typical ratings an item's rate of being liked is damped with. */
 static const double RATE_DAMPING = 10;
+/* The length of history at which the neighbours are half believed. */
+static const double HISTORY_DAMPING = 3;
 
 thaw_status ballot_open(thaw_context *context, arena *memory, const neighbour_options *options,
                         const catalogue *items, ballot *opened) {
@@ -37,7 +39,8 @@ static double chance_of_liking(const baseline *base, double rate, double above) 
     return rate / (rate + (1 - rate) * expf(exponent));
 }
 
-static double chance_score(const ballot *box, double user_bias, int32_t item) {
+/* `trust` is the share of the neighbours' verdict that counts. */
+static double chance_score(const ballot *box, double user_bias, double trust, int32_t item) {
     const baseline *base = box->items->base;
     double own = box->reach_is_liking ? base->likers[item] : base->raters[item];
     double reach = box->own_share * (own + 0.01) / base->users + box->votes[item].reach;
@@ -45,7 +48,8 @@ static double chance_score(const ballot *box, double user_bias, int32_t item) {
         return reach;
     }
     double rating = voted_rating(box, item);
-    double above = isnan(rating) ? user_bias : rating - base->mean - base->item_bias[item];
+    double verdict = isnan(rating) ? 0 : rating - base->mean - base->item_bias[item] - user_bias;
+    double above = user_bias + trust * verdict;
     double rate = (base->likers[item] + RATE_DAMPING * base->liked_rate) /
                   (base->raters[item] + RATE_DAMPING);
     return reach * chance_of_liking(base, rate, above) / (box->reach_is_liking ? rate : 1);
@@ -56,13 +60,14 @@ void ballot_rank(const ballot *box, const profile *user, ranking *scores) {
     bool is_rated = has_ratings(box->items->data);
     bool by_chance = box->options->rank == RANK_BY_CHANCE && user->history.count > 0;
     double user_bias = baseline_user_bias(base, user->history);
+    double trust = user->history.count / (user->history.count + HISTORY_DAMPING);
     scores->offset = is_rated && !by_chance ? base->mean : 0;
     for (int32_t item = 0; item < box->items->count; item++) {
         vote tally = box->votes[item];
         bool is_voted = tally.weight > 0 || tally.reach != 0;
         scores->basis[item] = is_voted ? BASIS_HISTORY : BASIS_POPULARITY;
         if (by_chance) {
-            scores->score[item] = (float)chance_score(box, user_bias, item);
+            scores->score[item] = (float)chance_score(box, user_bias, trust, item);
         } else if (is_rated) {
             scores->score[item] = (float)(voted_rating(box, item) - base->mean);
         } else {

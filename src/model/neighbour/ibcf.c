@@ -66,7 +66,7 @@ static sparse_row links_from(const sparse *links, int32_t item) {
 }
 
 static double residual_at(const ballot *box, sparse_row history, int32_t at) {
-    return history.value[at] - box->centre -
+    return value_at(history, at) - box->centre -
            item_centre(box->options, box->items->base, history.index[at]);
 }
 
@@ -87,7 +87,7 @@ static void vote_on_taste(ibcf_scorer *self, sparse_row history) {
         for (int layer = 0; layer < COUNT_OF(self->links); layer++) {
             sparse_row row = links_from(&self->links[layer]->taste, history.index[next]);
             for (int32_t at = 0; at < row.count; at++) {
-                cast_vote(&self->box.votes[row.index[at]], row.value[at], residual);
+                cast_vote(&self->box.votes[row.index[at]], value_at(row, at), residual);
             }
         }
     }
@@ -96,14 +96,14 @@ static void vote_on_taste(ibcf_scorer *self, sparse_row history) {
 static void vote_on_habit(ibcf_scorer *self, sparse_row history) {
     double total = LIFT_DAMPING;
     for (int32_t next = 0; next < history.count; next++) {
-        total += fabs(pull_of(&self->box, history.value[next]));
+        total += fabs(pull_of(&self->box, value_at(history, next)));
     }
     for (int32_t next = 0; next < history.count; next++) {
-        double weight = LIFT_WEIGHT * pull_of(&self->box, history.value[next]) / total;
+        double weight = LIFT_WEIGHT * pull_of(&self->box, value_at(history, next)) / total;
         for (int layer = 0; layer < COUNT_OF(self->links); layer++) {
             sparse_row row = links_from(&self->links[layer]->habit, history.index[next]);
             for (int32_t at = 0; at < row.count; at++) {
-                self->box.votes[row.index[at]].reach += weight * row.value[at];
+                self->box.votes[row.index[at]].reach += weight * value_at(row, at);
             }
         }
     }
@@ -130,7 +130,7 @@ static double link_between(const ibcf_scorer *self, bool is_taste, int32_t from,
         const item_links *links = self->links[layer];
         sparse_row row = links_from(is_taste ? &links->taste : &links->habit, from);
         int32_t at = row_find(row, to);
-        weight += at < 0 ? 0 : row.value[at];
+        weight += at < 0 ? 0 : value_at(row, at);
     }
     return weight;
 }
@@ -145,10 +145,11 @@ static void explain(void *scorer, const profile *user, int32_t item, reason *why
         for (int32_t at = 0; at < history.count; at++) {
             int32_t from = history.index[at];
             double push =
-                pull_of(&self->box, history.value[at]) * link_between(self, false, from, item) +
+                pull_of(&self->box, value_at(history, at)) * link_between(self, false, from, item) +
                 residual_at(&self->box, history, at) / self->box.items->base->spread *
                     link_between(self, true, from, item);
-            if (push > 0 && (pass > 0 || history.value[at] >= self->box.items->base->liked_from)) {
+            if (push > 0 &&
+                (pass > 0 || value_at(history, at) >= self->box.items->base->liked_from)) {
                 best_offer(&why->named, (scored){(float)push, from});
             }
         }

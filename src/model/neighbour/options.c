@@ -14,7 +14,7 @@ static const char *const orders[] = {"chance", "rating", NULL};
       .choices = measure_names},                                                                   \
      {"missing", OPTION_CHOICE, AT(missing), "pairwise",                                           \
       "Compare ratings where both exist, or centre them and fill with 0", .choices = treatments},  \
-     {"k", OPTION_INTEGER, AT(k), K, "How many neighbours", {1, 1e6}, {20, 1000}},                 \
+     {"k", OPTION_INTEGER, AT(k), K, "How many neighbours", {1, 1e6}, {20, 2000}},                 \
      {"center", OPTION_CHOICE, AT(center), "bias",                                                 \
       "What is taken from ratings before they are averaged", .choices = centrings},                \
      {"compare", OPTION_CHOICE, AT(compare), COMPARE,                                              \
@@ -35,7 +35,7 @@ static const char *const orders[] = {"chance", "rating", NULL};
      {0}}
 /* clang-format on */
 
-const option ubcf_options[] = NEIGHBOUR_OPTIONS("300", "residuals", "50", "0.5");
+const option ubcf_options[] = NEIGHBOUR_OPTIONS("1000", "residuals", "50", "0.5");
 const option ibcf_options[] = NEIGHBOUR_OPTIONS("300", "ratings", "50", "0.3");
 
 const preset neighbour_presets[] = {

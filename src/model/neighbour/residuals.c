@@ -32,8 +32,9 @@ sparse_row fresh_residuals(const neighbour_options *options, const catalogue *it
         /* A user with no other rating is centred on this one. */
         double centre = trained.count || options->center != CENTRE_USER
                             ? user_centre(options, items->base, trained)
-                            : history.value[at];
-        values[at] = history.value[at] - centre - item_centre(options, items->base, item->index);
+                            : value_at(history, at);
+        values[at] =
+            value_at(history, at) - centre - item_centre(options, items->base, item->index);
     }
     history.value = values;
     return history;
@@ -42,7 +43,7 @@ sparse_row fresh_residuals(const neighbour_options *options, const catalogue *it
 sparse_row history_at_least(sparse_row history, double least, int32_t *indices) {
     sparse_row kept = {.index = indices};
     for (int32_t at = 0; at < history.count; at++) {
-        if (history.value[at] >= least) {
+        if (value_at(history, at) >= least) {
             indices[kept.count++] = history.index[at];
         }
     }

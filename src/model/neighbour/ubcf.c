@@ -7,7 +7,10 @@
 #include <string.h>
 
 /* An item keeps this much of its own reach beside the neighbours' share of 1. */
-static const double OWN_SHARE = 0.05;
+static const double OWN_SHARE = 0.1;
+/* The closest habit neighbours are checked for a similarity of taste below this. */
+static const double OPPOSITE_TASTE = -0.5;
+enum { CHECKED_FOR_TASTE = 50 };
 
 typedef struct ubcf {
     neighbour_options options;
@@ -79,9 +82,9 @@ static thaw_status extend(thaw_context *context, arena *memory, const void *stat
     for (const profile *item = items->fresh; item < items->fresh + items->fresh_count; item++) {
         sparse_row column = fresh_residuals(&model->options, items, item, values);
         for (int32_t at = 0; at < column.count; at++) {
-            struct triplet entry = {column.index[at], item->index, column.value[at]};
+            struct triplet entry = {column.index[at], item->index, value_at(column, at)};
             TRY(triplets_add(context, &scratch, &residuals, entry));
-            if (item->history.value[at] >= least_habit(items->data)) {
+            if (value_at(item->history, at) >= least_habit(items->data)) {
                 TRY(triplets_add(context, &scratch, &habits, entry));
             }
         }
@@ -139,7 +142,7 @@ static sparse_row find_taste_neighbours(ubcf_scorer *self, const profile *user) 
     }
     if (options->compare == COMPARE_RESIDUALS) {
         for (int32_t at = 0; at < query.count; at++) {
-            self->values[at] = query.value[at] - self->box.centre -
+            self->values[at] = value_at(query, at) - self->box.centre -
                                item_centre(options, self->shared.items->base, query.index[at]);
         }
         query.value = self->values;
@@ -176,10 +179,12 @@ static void move_opposites(ubcf_scorer *self, sparse_row taste_query) {
     }
     int32_t kept = 0;
     for (int32_t at = 0; at < habit->count; at++) {
-        scored agreement = search_pair(self->taste, taste_query, habit->entries[at].index);
+        scored agreement = at < CHECKED_FOR_TASTE
+                               ? search_pair(self->taste, taste_query, habit->entries[at].index)
+                               : (scored){0};
         double unshrunk =
             agreement.score * (1 + self->box.options->shrink / MAX(agreement.note, 1));
-        if (!(unshrunk < -0.5)) {
+        if (!(unshrunk < OPPOSITE_TASTE)) {
             habit->entries[kept++] = habit->entries[at];
         } else if (!self->has_voted[habit->entries[at].index]) {
             taste->entries[taste->count++] = agreement;
@@ -199,7 +204,7 @@ static void vote_on_taste(ubcf_scorer *self) {
         for (int table = 0; table < COUNT_OF(tables); table++) {
             sparse_row row = row_of(tables[table], neighbour.index);
             for (int32_t at = 0; at < row.count; at++) {
-                cast_vote(&self->box.votes[row.index[at]], weight, row.value[at]);
+                cast_vote(&self->box.votes[row.index[at]], weight, value_at(row, at));
             }
         }
     }
@@ -254,7 +259,7 @@ static double feedback_on(const catalogue *items, int32_t user, int32_t item) {
             at = row_find(row, user);
         }
     }
-    return at < 0 ? NAN : row.value[at];
+    return at < 0 ? NAN : value_at(row, at);
 }
 
 static void name_neighbours(const ubcf_scorer *self, const best *nearest, int32_t item,

@@ -1,0 +1,54 @@
+"""The model file: readable from NumPy, and refused when it is not whole."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from workshop import Workshop, two_camps
+
+
+@pytest.fixture
+def shop(thaw, tmp_path):
+    made = Workshop(thaw, tmp_path, "ibcf")
+    made.train(two_camps())
+    return made
+
+
+def refusal(shop, content):
+    damaged = shop.folder / "damaged.thaw"
+    damaged.write_bytes(content)
+    return shop.thaw("recommend", damaged, "--all", status=1).stderr
+
+
+def test_it_has_the_safetensors_layout(shop):
+    content = shop.path.read_bytes()
+    size = int.from_bytes(content[:8], "little")
+    header, body = json.loads(content[8 : 8 + size]), content[8 + size :]
+    assert header.pop("__metadata__")["format"] == "thaw"
+    spans = sorted(section["data_offsets"] for section in header.values())
+    assert [first for first, _ in spans] == [0] + [end for _, end in spans[:-1]]
+    assert spans[-1][1] == len(body)
+    first, end = header["data.events.value"]["data_offsets"]
+    assert sorted(np.frombuffer(body[first:end], "<f8")) == sorted(row[2] for row in two_camps())
+
+
+def test_any_changed_byte_is_refused(shop):
+    content, draw = shop.path.read_bytes(), random.Random(4)
+    for at in draw.sample(range(len(content)), 60):
+        changed = content[:at] + bytes([content[at] ^ 0x55]) + content[at + 1 :]
+        assert "damaged.thaw" in refusal(shop, changed)
+
+
+def test_a_short_or_long_file_is_refused(shop):
+    content = shop.path.read_bytes()
+    for length in (100, len(content) // 2, len(content) - 1):
+        assert "truncated" in refusal(shop, content[:length])
+    assert "damaged" in refusal(shop, content + b"x")
+    assert "not a thaw model" in refusal(shop, b"")
+    assert "not a thaw model" in refusal(shop, b"user,item,rating\n1,2,3\n")
+
+
+def test_a_later_format_is_refused(shop):
+    later = shop.path.read_bytes().replace(b'"format_version":"1"', b'"format_version":"9"')
+    assert "format version 9" in refusal(shop, later)

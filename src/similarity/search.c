@@ -76,25 +76,24 @@ scored search_pair(searcher *self, sparse_row query, int32_t b) {
     return candidate(b, shrunk(index, pair.score, pair.note), pair.note);
 }
 
-/* What an offer must beat to enter a full list. It only rises, so a stale copy is safe. */
-typedef struct bar {
-    _Alignas(8) float score;
-    int32_t index;
-} bar;
-
 typedef struct shared_list {
     best kept;
     atomic_bool is_locked;
 } shared_list;
 
-/* Arrays are by position. */
 typedef struct all_pairs {
     const search *index;
     neighbours *found;
     bool shares_pairs;
-    shared_list *lists;
-    _Atomic bar *bars;
+    shared_list *lists; /* by position */
 } all_pairs;
+
+typedef struct thread_state {
+    searcher *searcher;
+    /* By position: what an offer must beat, as this thread last saw it. A bar only rises, so a
+     * stale one is safe, and a private one stays in cache. */
+    scored *bars;
+} thread_state;
 
 /* A spin lock, since a mutex's release costs as much as the insertion that it guards. */
 static best *lock_list(const all_pairs *job, int32_t row) {
@@ -105,11 +104,6 @@ static best *lock_list(const all_pairs *job, int32_t row) {
 }
 
 static void unlock_list(const all_pairs *job, int32_t row) {
-    const best *kept = &job->lists[row].kept;
-    if (kept->count == kept->capacity) {
-        bar raised = {kept->entries[0].score, kept->entries[0].index};
-        atomic_store_explicit(&job->bars[row], raised, memory_order_relaxed);
-    }
     atomic_store_explicit(&job->lists[row].is_locked, false, memory_order_release);
 }
 
@@ -141,24 +135,31 @@ static bool should_share_pairs(const search *index, int32_t k) {
     return shared > (double)index->rows.rows * k * SHARED_ENTRIES_TO_A_NEIGHBOUR;
 }
 
-static void offer_to_candidates(const all_pairs *job, const searcher *self, int32_t row) {
+static void offer_to_candidates(const all_pairs *job, const thread_state *state, int32_t row) {
+    const scored *all = state->searcher->candidates;
+    int32_t found = state->searcher->found;
+    scored *bars = state->bars;
     int32_t original = job->index->original[row];
-    for (int32_t at = 0; at < self->found; at++) {
-        scored next = self->candidates[at];
-        scored entry = {next.score, original, next.note};
-        bar current = atomic_load_explicit(&job->bars[next.index], memory_order_relaxed);
-        if (is_better(entry, (scored){current.score, current.index})) {
-            best_offer(lock_list(job, next.index), entry);
-            unlock_list(job, next.index);
+    for (int32_t at = 0; at < found; at++) {
+        int32_t partner = all[at].index;
+        scored entry = {all[at].score, original, all[at].note};
+        if (entry.score >= bars[partner].score && is_better(entry, bars[partner])) {
+            best *kept = lock_list(job, partner);
+            best_offer(kept, entry);
+            if (kept->count == kept->capacity) {
+                bars[partner] = kept->entries[0];
+            }
+            unlock_list(job, partner);
         }
     }
 }
 
-static void compare_row(const all_pairs *job, searcher *self, int32_t row) {
+static void compare_row(const all_pairs *job, const thread_state *state, int32_t row) {
+    searcher *self = state->searcher;
     load_query(self, prepared_at(job->index, row));
     if (job->shares_pairs) {
         sweep(self, row, row);
-        offer_to_candidates(job, self, row);
+        offer_to_candidates(job, state, row);
     } else {
         sweep(self, job->found->rows, row);
     }
@@ -169,9 +170,14 @@ static void compare_row(const all_pairs *job, searcher *self, int32_t row) {
 
 static thaw_status begin_searching(void *shared, worker *self) {
     const all_pairs *job = shared;
-    searcher *opened = NULL;
-    TRY(searcher_open(self->context, &self->memory, job->index, &opened));
-    self->local = opened;
+    thread_state *state = NULL;
+    ALLOCATE(self->context, &self->memory, state, 1);
+    ALLOCATE(self->context, &self->memory, state->bars, job->found->rows);
+    for (int32_t row = 0; row < job->found->rows; row++) {
+        state->bars[row] = (scored){.score = -INFINITY, .index = INT32_MAX};
+    }
+    TRY(searcher_open(self->context, &self->memory, job->index, &state->searcher));
+    self->local = state;
     return THAW_OK;
 }
 
@@ -188,10 +194,11 @@ static thaw_status compare_rows(void *shared, worker *self, int64_t first, int64
 
 static thaw_status finish_rows(void *shared, worker *self, int64_t first, int64_t end) {
     const all_pairs *job = shared;
+    const thread_state *state = self->local;
     for (int32_t row = (int32_t)first; row < end; row++) {
         if (job->index->strangers) {
-            load_query(self->local, prepared_at(job->index, row));
-            offer_strangers(self->local, row, &job->lists[row].kept);
+            load_query(state->searcher, prepared_at(job->index, row));
+            offer_strangers(state->searcher, row, &job->lists[row].kept);
         }
         best_sort(&job->lists[row].kept);
         job->found->count[job->index->original[row]] = job->lists[row].kept.count;
@@ -204,11 +211,9 @@ static thaw_status fill_lists(thaw_context *context, const search *index, neighb
     all_pairs job = {
         .index = index, .found = found, .shares_pairs = should_share_pairs(index, found->k)};
     ALLOCATE(context, &scratch, job.lists, found->rows);
-    ALLOCATE(context, &scratch, job.bars, found->rows);
     for (int32_t row = 0; row < found->rows; row++) {
         job.lists[row].kept.entries = found->entries + (int64_t)index->original[row] * found->k;
         job.lists[row].kept.capacity = found->k;
-        atomic_init(&job.bars[row], ((bar){-INFINITY, INT32_MAX}));
     }
     parallel_loop loop = {.stage = "finding neighbours",
                           .count = found->rows,

@@ -125,6 +125,7 @@ static void check_list(best list, const oracle_answer *truth, int32_t rows) {
 }
 
 typedef struct trial {
+    int maker; /* only to name the trial */
     sparse matrix;
     sparse newcomers; /* queries that are not rows */
     search_options options;
@@ -174,9 +175,8 @@ static void run_trial(trial *test) {
     SCRATCH(memory);
     search_options options = test->options;
     snprintf(running, sizeof running,
-             "failed on %d x %d from %g: %s, missing %d, signed %d, shrink %g, min_overlap %d\n",
-             test->matrix.rows, test->matrix.columns,
-             test->matrix.value ? test->matrix.value[0] : 1, measure_names[options.measure],
+             "failed on %d x %d, maker %d: %s, missing %d, signed %d, shrink %g, min_overlap %d\n",
+             test->matrix.rows, test->matrix.columns, test->maker, measure_names[options.measure],
              options.missing, options.is_signed, options.shrink, options.min_overlap);
     const kernels *builds[MOST_BUILDS];
     test->builds = list_builds(builds);
@@ -205,7 +205,8 @@ static void try_values(shape size, measure chosen, missing treatment, int32_t ch
         random_stream stream = random_open(((uint64_t)chosen * 3 + treatment) * 16 + maker,
                                            (uint64_t)size.rows * size.columns);
         static const int32_t least[] = {0, 0, 1, 5};
-        trial test = {.options = {.measure = chosen,
+        trial test = {.maker = maker,
+                      .options = {.measure = chosen,
                                   .missing = treatment,
                                   .is_signed = random_below(&stream, 2),
                                   .shrink = random_below(&stream, 3) == 0 ? 7.5 : 0,
@@ -252,13 +253,14 @@ static void test_rows_around_the_longest_for_lanes(void **state) {
     }
 }
 
+/* Enough for the count tables to take more than one tile. */
 static void test_many_rows(void **state) {
     static value_maker *const makers[] = {stars, sixteen_levels, continuous};
     for (int maker = 0; maker < COUNT_OF(makers); maker++) {
         SCRATCH(memory);
-        trial test = {.k = 30, .checked_rows = 4, .options.is_signed = maker == 0};
+        trial test = {.maker = maker, .k = 30, .checked_rows = 4, .options.is_signed = maker == 0};
         test.matrix =
-            random_matrix(&memory, (shape){maker == 0 ? 2500 : 900, 12, 0.4}, makers[maker], 1);
+            random_matrix(&memory, (shape){maker == 0 ? 3500 : 1100, 12, 0.4}, makers[maker], 1);
         run_trial(&test);
     }
 }

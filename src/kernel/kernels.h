@@ -15,7 +15,7 @@
 
 typedef struct kernels {
     int lanes; /* floats to a vector */
-#define KERNEL_FIELD(name) name##_kernel *name;
+#define KERNEL_FIELD(name) name##_kernel *(name);
     KERNELS(KERNEL_FIELD)
 } kernels;
 

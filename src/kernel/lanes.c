@@ -168,7 +168,7 @@ static void centre_sums(distance_rule rule, integers count, const lane_sums *sum
 
 /* Whether a distance variance stands clear of both the rounding to integers, which is relative to
  * the row's range, and that of the floats, which is relative to the squares. */
-static inline bool is_clear(double variance, double n, double squares) {
+static inline int is_clear(double variance, double n, double squares) {
     const double least_spread = LANE_TOP / 128.0;
     return (variance > n * n * least_spread * least_spread) & (variance > n * squares / 16);
 }

@@ -7,8 +7,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 
-/* The cache holds this many similarities for each entry of the matrix, and never more than 200 MB.
- */
+/* The cache holds this many similarities for each entry of the matrix, up to 200 MB. */
 enum { CACHED_TO_AN_ENTRY = 64, MOST_CACHED = 1 << 24 };
 
 /* A column's similarities to the columns that share a row with it. */

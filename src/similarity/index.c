@@ -79,7 +79,7 @@ static thaw_status prepare_rows(thaw_context *context, arena *memory, const spar
     enum { ENTRIES_TO_A_TASK = 20000 };
     int64_t entries = sparse_count(matrix);
     index->rows = (sparse){.rows = matrix->rows, .columns = matrix->columns};
-    TRY(sparse_allocate(context, memory, &index->rows, entries, reads_values(index)));
+    TRY(sparse_allocate(context, memory, &index->rows, entries, true));
     ALLOCATE(context, memory, index->summaries, matrix->rows);
     if (index->family == &distance_family && is_filled(index)) {
         ALLOCATE(context, memory, index->reach, entries);
@@ -128,9 +128,7 @@ thaw_status searcher_open(thaw_context *context, arena *memory, const search *in
     self->index = index;
     ALLOCATE(context, memory, self->room.whole, 1);
     ALLOCATE(context, memory, self->room.index, columns);
-    if (index->rows.value) {
-        ALLOCATE(context, memory, self->room.value, columns);
-    }
+    ALLOCATE(context, memory, self->room.value, columns);
     if (index->reach) {
         ALLOCATE(context, memory, self->room.reach, columns);
     }

@@ -23,7 +23,7 @@ typedef struct summary {
 typedef struct prepared_row {
     int32_t count;
     int32_t *index;
-    double *value; /* NULL for the set measures */
+    double *value;
     double *reach; /* only for zero-filled distance measures */
     summary *whole;
 } prepared_row;
@@ -93,7 +93,7 @@ static inline prepared_row prepared_at(const search *index, int32_t position) {
     int64_t first = index->rows.start[position];
     return (prepared_row){.count = (int32_t)(index->rows.start[position + 1] - first),
                           .index = index->rows.index + first,
-                          .value = index->rows.value ? index->rows.value + first : NULL,
+                          .value = index->rows.value + first,
                           .reach = index->reach ? index->reach + first : NULL,
                           .whole = &index->summaries[position]};
 }

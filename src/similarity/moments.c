@@ -120,7 +120,7 @@ __attribute__((always_inline)) static inline int32_t add_postings(searcher *self
             if (all->count == 0) {
                 listed[touched++].index = posting.index[at];
             }
-            add_point(all, kind, (x_and_y){x, posting.value[at]});
+            add_point(all, kind, (x_and_y){x, value_at(posting, at)});
         }
     }
     return touched;

@@ -18,9 +18,7 @@ static void copy_by_value(sparse_row row, prepared_row prepared, keyed *sorting)
 static void copy_by_column(sparse_row row, prepared_row prepared) {
     for (int32_t at = 0; at < row.count; at++) {
         prepared.index[at] = row.index[at];
-        if (prepared.value) {
-            prepared.value[at] = value_at(row, at);
-        }
+        prepared.value[at] = value_at(row, at);
     }
 }
 
@@ -57,7 +55,7 @@ void prepare_row(const search *index, sparse_row row, prepared_row prepared, key
     } else {
         copy_by_column(row, prepared);
     }
-    if (prepared.value && is_filled(index)) {
+    if (is_filled(index)) {
         summarise(index, prepared, origin_of(index, row, prepared));
     }
     if (prepared.reach) {

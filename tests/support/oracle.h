@@ -1,5 +1,4 @@
-/* The similarity measures by their plain definitions: slow, and sharing no code with the library.
- */
+/* The similarity measures by their plain, slow definitions. */
 #pragma once
 
 #include "similarity/search.h"

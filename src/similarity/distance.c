@@ -58,13 +58,26 @@ static scored compare_exactly(searcher *self, int32_t partner) {
     return candidate(partner, is_defined ? points_statistic(set, index->rule) : NAN, overlap);
 }
 
+/* On large sparse data the partners are scattered, and waiting for them costs more than they do. */
+__attribute__((always_inline)) static inline void prefetch_partner(const searcher *self,
+                                                                   int32_t partner) {
+    const search *index = self->index;
+    __builtin_prefetch(&index->summaries[partner]);
+    if (!self->query.whole->is_flat) {
+        prepared_row row = prepared_at(index, partner);
+        __builtin_prefetch(row.index);
+        __builtin_prefetch(row.value);
+        __builtin_prefetch(row.reach);
+    }
+}
+
 static void sweep_exactly(searcher *self, int32_t limit) {
     enum { AHEAD = 12 };
     find_overlaps(self, limit);
     for (int32_t at = 0; at < self->found; at++) {
         scored *next = &self->candidates[at];
         if (at + AHEAD < self->found) {
-            __builtin_prefetch(&self->index->summaries[next[AHEAD].index]);
+            prefetch_partner(self, next[AHEAD].index);
         }
         if (self->query.whole->is_flat && self->index->summaries[next->index].is_flat) {
             next->score = (float)flat_statistic(self, next->index, next->note);

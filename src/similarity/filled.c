@@ -87,6 +87,9 @@ static double statistic_from(const search *index, const summary *a, const summar
 /* The sum of the products of the two sides' k, by writing each k in terms of the distance. */
 static double sum_k_products(point_set *set, double out) {
     const ranked_points *points = &set->points;
+    if (points->count == 1) { /* most pairs, on sparse data */
+        return (1 - out) * fabs(points->x[0] * points->y[0]);
+    }
     double distances = sum_distance_products(set);
     double x_sizes = 0;
     double y_sizes = 0;

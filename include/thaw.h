@@ -235,6 +235,21 @@ typedef struct thaw_sample {
 THAW_API THAW_CHECKED thaw_status thaw_bcdcor(thaw_context *context, thaw_sample x, thaw_sample y,
                                               double *correlation);
 
+/* ---- Clustering without a model ---- */
+
+typedef struct thaw_hdbscan_options {
+    int32_t min_cluster_size; /* 0: five */
+    /* A row's core distance is to this nearest other row. 0: min_cluster_size. */
+    int32_t min_samples;
+    bool allow_single_cluster;
+} thaw_hdbscan_options;
+
+/* HDBSCAN by Euclidean distance, in single precision and O(n) memory. Fills one label for each
+ * row: -1 for noise, 0 for the largest cluster, 1 for the next, and so on. */
+THAW_API THAW_CHECKED thaw_status thaw_hdbscan(thaw_context *context, thaw_sample sample,
+                                               const thaw_hdbscan_options *options,
+                                               int32_t *labels);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,8 +39,8 @@ static inline double distance_statistic(distance_rule rule, distance_sums sums) 
     if (rule.is_covariance) {
         statistic = sums.xy / (sums.count * (sums.count - 3));
     } else {
-        double product = sums.xx * sums.yy;
-        statistic = product <= 0 ? 0 : sums.xy / sqrt(product);
+        double variances = sums.xx * sums.yy;
+        statistic = variances <= 0 ? 0 : sums.xy / sqrt(variances);
         statistic = statistic > 1 ? 1 : statistic;
         statistic = statistic < -1 ? -1 : statistic;
     }

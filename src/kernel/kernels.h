@@ -7,9 +7,13 @@
 
 #include "base/status.h"
 #include "kernel/distance.h"
+#include "kernel/leaf.h"
 
 #define KERNELS(ENTRY)                                                                             \
     ENTRY(weigh_earlier_distances)                                                                 \
+    ENTRY(near_point)                                                                              \
+    ENTRY(near_box)                                                                                \
+    ENTRY(add_distances)                                                                           \
     ENTRY(compare_tables)                                                                          \
     ENTRY(compare_lanes)
 

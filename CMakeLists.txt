@@ -43,6 +43,7 @@ add_library(thaw_core STATIC ${sources})
 target_include_directories(thaw_core PUBLIC include PRIVATE src)
 target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library} m)
 include(cmake/kernels.cmake)
+include(cmake/report.cmake)
 
 include(cmake/shared_library.cmake)
 include(cmake/command.cmake)

@@ -250,6 +250,100 @@ THAW_API THAW_CHECKED thaw_status thaw_hdbscan(thaw_context *context, thaw_sampl
                                                const thaw_hdbscan_options *options,
                                                int32_t *labels);
 
+/* ---- Evaluation ---- */
+
+/* A borrowed list of whole numbers; empty means "not given". */
+typedef struct thaw_integers {
+    const int64_t *at;
+    int64_t count;
+} thaw_integers;
+
+/* What is held out, and how answers are marked. A field that the split has no use for is an error.
+ * docs/evaluation.md defines the splits and the metrics. */
+typedef struct thaw_protocol {
+    const char *split;     /* NULL: "cold" */
+    const thaw_data *test; /* held-out events, instead of a split */
+    int64_t folds;         /* 0: five for "kfold" and "bootstrap", otherwise one */
+    double share;          /* how much is held out; 0: a fifth */
+    thaw_integers given;   /* how many ratings a newcomer reveals */
+    int64_t all_but;       /* instead: a held-out user reveals all but this many */
+    const char *new_users; /* a condition such as "age<18"; NULL: chosen at random */
+    const char *new_items;
+    const char *liked;     /* the least rating or the weakest event that is liked */
+    const char *task;      /* "lists" or "ratings"; NULL: both */
+    thaw_integers lengths; /* of the lists */
+    bool every_user;       /* also mark the lists of users who liked nothing held out */
+    thaw_data_options data;
+} thaw_protocol;
+
+/* The splits: `split,summary`. */
+THAW_API THAW_CHECKED thaw_status thaw_list_splits(thaw_context *context, thaw_table **splits);
+
+typedef struct thaw_evaluation thaw_evaluation;
+
+typedef struct thaw_evaluate_options {
+    thaw_strings models; /* "NAME[:KEY=VALUE,...]"; none: the default model */
+    bool no_baselines;   /* do not add popular, bias and random */
+    thaw_protocol protocol;
+} thaw_evaluate_options;
+
+/* Checks what can be checked before a large file is read. */
+THAW_API THAW_CHECKED thaw_status thaw_evaluate_check(thaw_context *context,
+                                                      const thaw_evaluate_options *options);
+/* Trains and tests each model on the same splits. The data may be freed afterwards. */
+THAW_API THAW_CHECKED thaw_status thaw_evaluate(thaw_context *context, const thaw_data *data,
+                                                const thaw_evaluate_options *options,
+                                                thaw_evaluation **evaluation);
+/* Sentences that say which model is best, the overall one first. They live with the evaluation. */
+THAW_API thaw_strings thaw_evaluation_verdict(const thaw_evaluation *evaluation);
+/* Makes the table of that name:
+ *   metrics      model,scenario,metric,value,low,high,standing
+ *   summary      the main figures as text, with a column for each main scenario
+ *   comparisons  scenario,metric,a,b,difference,low,high,distinct
+ *   folds        model,scenario,metric,fold,value; a lone fold has groups of users: `group`
+ *   predictions  model,scenario,fold,user,item,truth,liked,rating,low,high
+ *   lists        model,scenario,fold,user,rank,item,liked,new,eligible
+ *   facts        key,value: the data and the protocol */
+THAW_API THAW_CHECKED thaw_status thaw_evaluation_table(thaw_context *context,
+                                                        const thaw_evaluation *evaluation,
+                                                        const char *name, thaw_table **table);
+/* Saves the report: one HTML page that needs no other file. `title` may be NULL. */
+THAW_API THAW_CHECKED thaw_status thaw_report_save(thaw_context *context,
+                                                   const thaw_evaluation *evaluation,
+                                                   const char *title, const char *path);
+/* The same page as a string: the one cell of a table with the column `html`. */
+THAW_API THAW_CHECKED thaw_status thaw_report_text(thaw_context *context,
+                                                   const thaw_evaluation *evaluation,
+                                                   const char *title, thaw_table **page);
+THAW_API void thaw_evaluation_free(thaw_evaluation *evaluation);
+
+typedef struct thaw_tuning thaw_tuning;
+
+typedef struct thaw_tune_options {
+    const char *model;     /* NULL: the default model */
+    thaw_strings settings; /* "KEY=VALUE": kept as they are */
+    const char *metric;    /* NULL: "ndcg@10" */
+    const char *scenario;  /* NULL: "all" */
+    double seconds;        /* 0: a minute, or no limit if `trials` is set */
+    int64_t trials;        /* 0: as many as there is time for */
+    int64_t nested;        /* outer folds on which to test the whole search; 0: none */
+    /* How validation data is held out. Its `test` takes no part in the search: the chosen settings
+     * are tested on it afterwards. Its `task` and `lengths` follow from the metric. */
+    thaw_protocol protocol;
+} thaw_tune_options;
+
+THAW_API THAW_CHECKED thaw_status thaw_tune_check(thaw_context *context,
+                                                  const thaw_tune_options *options);
+/* Searches the model's options. The first trial, of the defaults, always runs to its end. */
+THAW_API THAW_CHECKED thaw_status thaw_tune(thaw_context *context, const thaw_data *data,
+                                            const thaw_tune_options *options, thaw_tuning **tuning);
+/* These three live as long as the tuning. The settings are "KEY=VALUE", for thaw_train; the trials
+ * are `trial,model,metric,value,low,high,seconds,chosen`. */
+THAW_API thaw_strings thaw_tuning_settings(const thaw_tuning *tuning);
+THAW_API thaw_strings thaw_tuning_verdict(const thaw_tuning *tuning);
+THAW_API const thaw_table *thaw_tuning_trials(const thaw_tuning *tuning);
+THAW_API void thaw_tuning_free(thaw_tuning *tuning);
+
 #ifdef __cplusplus
 }
 #endif

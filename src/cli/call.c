@@ -42,6 +42,9 @@ void call_free(call *this_call) {
     thaw_table_free(this_call->result);
     thaw_view_free(this_call->view);
     thaw_model_free(this_call->model);
+    thaw_tuning_free(this_call->tuning);
+    thaw_evaluation_free(this_call->evaluation);
+    thaw_data_free(this_call->test);
     thaw_data_free(this_call->data);
     for (int id = 0; id < OPTION_COUNT; id++) {
         thaw_table_free(this_call->files[id]);

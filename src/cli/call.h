@@ -11,6 +11,9 @@ typedef struct call {
     uint64_t numbers[OPTION_COUNT];    /* for VALUE_NUMBER; 0 if not given */
     thaw_table *files[OPTION_COUNT];   /* the ids or pairs in the file that an option names */
     thaw_data *data;
+    thaw_data *test;
+    thaw_evaluation *evaluation;
+    thaw_tuning *tuning;
     thaw_model *model;
     thaw_view *view;
     thaw_table *result;

@@ -28,7 +28,8 @@ phrase command_synopsis(const command *chosen);
 
 #define THAW_SUMMARY "recommendations for new users and new items"
 
-/* The options of every command that answers from a model, and of every one that prints a table. */
+/* The options of every command that trains, that answers from a model, and that prints a table. */
+#define INPUT_OPTIONS OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS, OPTION_FEEDBACK, OPTION_WEIGHT
 #define VIEW_OPTIONS OPTION_HISTORY, OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS
 #define RESULT_OPTIONS OPTION_OUTPUT, OPTION_FORMAT
 #define WORK_OPTIONS OPTION_THREADS, OPTION_QUIET, OPTION_HELP

@@ -86,27 +86,38 @@ thaw_status read_list_request(call *this_call, thaw_list_request *request) {
     return read_ids(this_call, OPTION_EXCEPT, &request->except);
 }
 
-static thaw_format chosen_format(const call *this_call, thaw_format usual) {
-    if (!given(this_call, OPTION_FORMAT)) {
-        return usual;
-    }
+bool is_printed(const call *this_call) {
+    return !given(this_call, OPTION_OUTPUT) || value_is(this_call, OPTION_OUTPUT, "-");
+}
+
+thaw_format format_of_file(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    return suffix && strcasecmp(suffix, ".json") == 0 ? THAW_JSON : THAW_CSV;
+}
+
+thaw_format result_format(const call *this_call) {
     if (value_is(this_call, OPTION_FORMAT, "table")) {
         return THAW_ALIGNED;
     }
-    return value_is(this_call, OPTION_FORMAT, "json") ? THAW_JSON : THAW_CSV;
+    if (given(this_call, OPTION_FORMAT)) {
+        return value_is(this_call, OPTION_FORMAT, "json") ? THAW_JSON : THAW_CSV;
+    }
+    if (is_printed(this_call)) {
+        return isatty(STDOUT_FILENO) ? THAW_ALIGNED : THAW_CSV;
+    }
+    return format_of_file(value_of(this_call, OPTION_OUTPUT));
+}
+
+thaw_status deliver_table(call *this_call, const thaw_table *table) {
+    if (is_printed(this_call)) {
+        console_end_progress();
+        return thaw_table_write(&this_call->context, table, result_format(this_call), stdout);
+    }
+    console_begin_saving();
+    return thaw_table_save(&this_call->context, table, result_format(this_call),
+                           value_of(this_call, OPTION_OUTPUT));
 }
 
 thaw_status deliver(call *this_call) {
-    const char *path = value_of(this_call, OPTION_OUTPUT);
-    if (!path || strcmp(path, "-") == 0) {
-        thaw_format usual = isatty(STDOUT_FILENO) ? THAW_ALIGNED : THAW_CSV;
-        console_end_progress();
-        return thaw_table_write(&this_call->context, this_call->result,
-                                chosen_format(this_call, usual), stdout);
-    }
-    const char *suffix = strrchr(path, '.');
-    thaw_format usual = suffix && strcasecmp(suffix, ".json") == 0 ? THAW_JSON : THAW_CSV;
-    console_begin_saving();
-    return thaw_table_save(&this_call->context, this_call->result, chosen_format(this_call, usual),
-                           path);
+    return deliver_table(this_call, this_call->result);
 }

@@ -20,5 +20,13 @@ THAW_CHECKED thaw_status read_pairs(call *this_call, option_id id, const char *c
 /* From --user, --item or --for, and -n, --only and --except. */
 THAW_CHECKED thaw_status read_list_request(call *this_call, thaw_list_request *request);
 
-/* Prints or saves the call's result, as -o and --format say. */
+/* Whether results go to standard output, and in which form. */
+bool is_printed(const call *this_call);
+thaw_format result_format(const call *this_call);
+
+/* JSON if the name ends in .json, otherwise CSV. */
+thaw_format format_of_file(const char *path);
+
+/* Prints or saves a table, or the call's result, as -o and --format say. */
+THAW_CHECKED thaw_status deliver_table(call *this_call, const thaw_table *table);
 THAW_CHECKED thaw_status deliver(call *this_call);

@@ -33,9 +33,8 @@ const command train_command = {
                    "of the data. A failure leaves any earlier file of that name whole.",
     .example = "thaw train ratings.csv --items items.csv -o shop.thaw\n"
                "thaw train ratings.csv --model ubcf --set measure=pearson -o shop.thaw\n",
-    .options = OPTIONS(OPERAND_RATINGS, OPTION_MODEL_OUTPUT, OPTION_MODEL, OPTION_SET, OPTION_USERS,
-                       OPTION_ITEMS, OPTION_COLUMNS, OPTION_FEEDBACK, OPTION_WEIGHT, OPTION_STRIP,
-                       OPTION_SEED, WORK_OPTIONS),
+    .options = OPTIONS(OPERAND_RATINGS, OPTION_MODEL_OUTPUT, OPTION_MODEL, OPTION_SET,
+                       INPUT_OPTIONS, OPTION_STRIP, OPTION_SEED, WORK_OPTIONS),
     .required = OPTIONS(OPERAND_RATINGS, OPTION_MODEL_OUTPUT),
     .run = run,
 };

@@ -8,8 +8,10 @@
 #include "base/status.h"
 #include "kernel/distance.h"
 #include "kernel/leaf.h"
+#include "kernel/neural.h"
 
 #define KERNELS(ENTRY)                                                                             \
+    NEURAL_KERNELS(ENTRY)                                                                          \
     ENTRY(weigh_earlier_distances)                                                                 \
     ENTRY(near_point)                                                                              \
     ENTRY(near_box)                                                                                \

@@ -1,0 +1,119 @@
+/* The layers and losses that networks are written in. A row is an example, a column a feature.
+ * Arrays passed to a layer must last until tape_backward. */
+#pragma once
+
+#include "nn/tape.h"
+
+/* ---- Dense layers ---- */
+
+/* in * weights + bias. The bias is one row, or absent. */
+tensor layer_linear(tape *self, tensor in, tensor weights, tensor bias);
+
+/* The same for a constant that is mostly zeros, given with its transpose. O(non-zeros x columns),
+ * and the columns are a multiple of 16. It needs a bias. */
+tensor layer_sparse_linear(tape *self, const sparse in[2], tensor weights, tensor bias);
+
+/* ReLU, then dropout if the tape is training. */
+tensor layer_rectify(tape *self, tensor in, float dropout, uint32_t key);
+
+tensor layer_add(tape *self, tensor a, tensor b);
+
+/* Element by element. */
+tensor layer_multiply(tape *self, tensor a, tensor b);
+
+/* One column: the dot product of each row of a with that of b. */
+tensor layer_dot(tape *self, tensor a, tensor b);
+
+/* Row r is in[rows[r]]. */
+tensor layer_gather(tape *self, tensor in, const int32_t *rows, int32_t count);
+
+/* Side by side. */
+tensor layer_join(tape *self, const tensor *parts, int count);
+
+/* ---- Images ---- */
+
+/* A batch of square images has a column for each channel, and row (y * side + x) * batch + image.
+ * So a tap of a convolution is a matrix product on a run of rows, and padding costs nothing. */
+typedef struct window {
+    int32_t side; /* of the input */
+    int32_t size; /* odd; the padding is size / 2 */
+    int32_t stride;
+} window;
+
+static inline int32_t side_after(window shape) {
+    return (shape.side - 1) / shape.stride + 1;
+}
+
+/* The offsets in [0, size) that meet more than padding, which are the same along both axes. */
+typedef struct tap_range {
+    int32_t first;
+    int32_t count;
+} tap_range;
+
+tap_range live_taps(window shape);
+
+/* The weights have a column for each output channel, and a row for each live tap and input channel,
+ * as [y][x][channel]. */
+tensor layer_convolve(tape *self, tensor in, tensor weights, window shape);
+
+/* Turns constant images, one to a row as [channel][y][x], into a batch whose channels are each
+ * window's [channel][y][x]: for a first convolution, whose own channels are too few for BLAS. */
+tensor layer_patches(tape *self, dense images, window shape);
+
+tensor layer_max_pool(tape *self, tensor in, window shape);
+
+/* The rows of a batch norm's parameter. */
+enum { NORM_GAIN, NORM_SHIFT, NORM_MEAN, NORM_VARIANCE, NORM_ROWS };
+
+typedef struct norm_options {
+    float epsilon;  /* added to each variance */
+    tensor skip;    /* if present, added to the result */
+    bool rectifies; /* last of all */
+} norm_options;
+
+/* Batch norm. Training uses the batch's statistics and moves the running ones towards them.
+ * Otherwise it is one multiplication and addition, and the result overwrites `in`. */
+tensor layer_normalize(tape *self, tensor in, tensor norm, norm_options options);
+
+/* ---- Sequences ---- */
+
+/* Sequence s has the events [first_event[s], first_event[s + 1]), and is asked about the queries
+ * [first_query[s], first_query[s + 1]). Either range may be empty. */
+typedef struct sequences {
+    int32_t count;
+    const int32_t *first_event;
+    const int32_t *first_query;
+} sequences;
+
+/* The state after each event. `inputs` holds each event's terms of the three gates, and `weights`
+ * gives the state's (see kernel/gates.c). The state's width is a multiple of 16. */
+tensor layer_gru(tape *self, tensor inputs, tensor weights, sequences batch, bool is_reversed);
+
+/* A row for each query: the softmax, over its sequence, of its dot product with the events' keys.
+ */
+tensor layer_attend(tape *self, tensor keys, tensor queries, sequences batch);
+
+/* Each query's last state of a GRU whose update gate is scaled by the query's attention. Without
+ * attention it is a plain GRU. */
+tensor layer_augru(tape *self, tensor inputs, tensor weights, sequences batch, tensor attention);
+
+/* ---- Losses. Each adds to the tape's loss, and returns what it added. ---- */
+
+/* The sum of weight x the cross-entropy of a row of targets with the softmax of the logits. */
+double loss_softmax(tape *self, tensor logits, dense targets, dense weights);
+
+/* The same for one column of logits and the sigmoid. */
+double loss_logistic(tape *self, tensor logits, dense targets, dense weights);
+
+/* l1 x the sum of sizes + l2 x the sum of squares. */
+double loss_penalty(tape *self, tensor of, float l1, float l2);
+
+/* ---- Pieces that layers share ---- */
+
+/* Takes `from`, the gradient of in * weights, back to both. */
+void product_backward(tape *self, tensor in, tensor weights, dense from);
+
+/* Replaces logits by their softmax, and returns the logarithm of the sum of their exponentials. */
+float softmax(float *values, int32_t count);
+
+float log_sigmoid(float logit);

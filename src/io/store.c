@@ -78,32 +78,64 @@ thaw_status store_require(store file, const char *name, bool condition) {
                             "it is damaged: section '%s' is not valid", full_name(file, name).text);
 }
 
-static thaw_status find_section(store file, const char *name, section *wanted) {
+static bool has_shape(const json_t *sizes, const int64_t *shape, int dimensions) {
+    bool is_same = json_array_size(sizes) == (size_t)dimensions;
+    for (int at = 0; is_same && at < dimensions; at++) {
+        const json_t *size = json_array_get(sizes, at);
+        is_same = json_is_integer(size) && json_integer_value(size) == shape[at];
+    }
+    return is_same;
+}
+
+static thaw_status locate_section(store file, const char *name, const int64_t *shape,
+                                  int dimensions, section *wanted) {
     sections *all = file.sections;
     const char *type = "";
-    const char *sum = "";
-    json_int_t count = 0;
+    json_t *sizes = NULL;
     json_int_t first = 0;
     json_int_t end = 0;
-    int unpacked = json_unpack(all->header, "{s:{s:s,s:[I!],s:[II!]},s:{s:s}}", wanted->name.text,
-                               "dtype", &type, "shape", &count, "data_offsets", &first, &end,
-                               "__metadata__", wanted->name.text, &sum);
+    int unpacked = json_unpack(all->header, "{s:{s:s,s:o,s:[II!]}}", wanted->name.text, "dtype",
+                               &type, "shape", &sizes, "data_offsets", &first, &end);
     int64_t size = elements[wanted->type].size;
     TRY(store_require(file, name,
                       unpacked == 0 && strcmp(type, elements[wanted->type].name) == 0 &&
-                          count == wanted->count && first >= 0 && first <= end &&
+                          has_shape(sizes, shape, dimensions) && first >= 0 && first <= end &&
                           first % size == 0 && (end - first) % size == 0 &&
-                          (end - first) / size == count));
+                          (end - first) / size == wanted->count));
     if (end > all->body_size) {
         return FAIL(file.context, THAW_BAD_INPUT, "it is truncated: section '%s' is cut off",
                     wanted->name.text);
     }
     wanted->bytes = all->body + first;
     all->claimed += end - first;
+    return THAW_OK;
+}
+
+static thaw_status find_section(store file, const char *name, section *wanted) {
+    const char *sum = "";
+    TRY(locate_section(file, name, &wanted->count, 1, wanted));
+    TRY(store_require(file, name,
+                      json_unpack(file.sections->header, "{s:{s:s}}", "__metadata__",
+                                  wanted->name.text, &sum) == 0));
     if (strcmp(sum, checksum(wanted).text) != 0) {
         return FAIL(file.context, THAW_BAD_INPUT, "it is damaged: section '%s' fails its checksum",
                     wanted->name.text);
     }
+    return THAW_OK;
+}
+
+thaw_status store_tensor(store file, const char *name, const int64_t *shape, int dimensions,
+                         const float **values) {
+    section part = {.name = full_name(file, name), .type = ELEMENT_F32, .count = 1};
+    for (int at = 0; at < dimensions; at++) {
+        part.count *= shape[at];
+    }
+    if (locate_section(file, name, shape, dimensions, &part) != THAW_OK) {
+        return FAIL(file.context, THAW_BAD_INPUT,
+                    "its tensor '%s' is missing, cut off, or not float32 of the right shape",
+                    part.name.text);
+    }
+    *values = part.bytes;
     return THAW_OK;
 }
 
@@ -221,7 +253,9 @@ thaw_status store_save(thaw_context *context, const char *path, store_function d
     return status;
 }
 
-static thaw_status map_file(thaw_context *context, const char *path, mapping *mapped) {
+/* `expected` completes "it is not ...". */
+static thaw_status map_file(thaw_context *context, const char *path, const char *expected,
+                            mapping *mapped) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         return FAIL(context, THAW_FILE_ERROR, "%s", strerror(errno));
@@ -233,7 +267,7 @@ static thaw_status map_file(thaw_context *context, const char *path, mapping *ma
     int cause = errno;
     close(descriptor);
     if (!is_possible) {
-        return FAIL(context, THAW_BAD_INPUT, "it is not a thaw model");
+        return FAIL(context, THAW_BAD_INPUT, "it is not %s", expected);
     }
     if (bytes == MAP_FAILED) {
         return FAIL(context, THAW_FILE_ERROR, "%s", strerror(cause));
@@ -242,12 +276,13 @@ static thaw_status map_file(thaw_context *context, const char *path, mapping *ma
     return THAW_OK;
 }
 
-static thaw_status read_header(thaw_context *context, mapping mapped, sections *all) {
+static thaw_status read_header(thaw_context *context, mapping mapped, const char *expected,
+                               sections *all) {
     const char *bytes = mapped.bytes;
     uint64_t size = 0;
     memcpy(&size, bytes, sizeof size);
     if (size > LONGEST_HEADER || size % 8 != 0 || bytes[8] != '{') {
-        return FAIL(context, THAW_BAD_INPUT, "it is not a thaw model; 'thaw train' makes one");
+        return FAIL(context, THAW_BAD_INPUT, "it is not %s", expected);
     }
     if (size > mapped.size - 8) {
         return FAIL(context, THAW_BAD_INPUT, "it is truncated: the header is cut off");
@@ -255,6 +290,10 @@ static thaw_status read_header(thaw_context *context, mapping mapped, sections *
     all->header = json_loadb(bytes + 8, size, JSON_REJECT_DUPLICATES, NULL);
     all->body = bytes + 8 + size;
     all->body_size = (int64_t)(mapped.size - 8 - size);
+    return THAW_OK;
+}
+
+static thaw_status check_format(thaw_context *context, const sections *all) {
     const char *format = "";
     const char *version = "";
     if (json_unpack(all->header, "{s:{s:s,s:s}}", "__metadata__", "format", &format,
@@ -272,8 +311,10 @@ static thaw_status read_header(thaw_context *context, mapping mapped, sections *
 
 static thaw_status load_sections(store file, const char *path, store_function describe,
                                  void *content, mapping *mapped) {
-    TRY(map_file(file.context, path, mapped));
-    TRY(read_header(file.context, *mapped, file.sections));
+    const char *expected = "a thaw model; 'thaw train' makes one";
+    TRY(map_file(file.context, path, expected, mapped));
+    TRY(read_header(file.context, *mapped, expected, file.sections));
+    TRY(check_format(file.context, file.sections));
     TRY(describe(file, content));
     if (file.sections->claimed != file.sections->body_size) {
         return FAIL(file.context, THAW_BAD_INPUT, "it is damaged: some bytes belong to no section");
@@ -281,16 +322,35 @@ static thaw_status load_sections(store file, const char *path, store_function de
     return THAW_OK;
 }
 
+static thaw_status finish_loading(store file, const char *path, thaw_status status) {
+    json_decref(file.sections->header);
+    if (status != THAW_OK) {
+        set_message(file.context, "cannot load %s: %s", path, file.context->message);
+    }
+    return status;
+}
+
 thaw_status store_load(thaw_context *context, arena *memory, const char *path,
                        store_function describe, void *content, mapping *mapped) {
     sections all = {0};
     store file = {.context = context, .memory = memory, .is_loading = true, .sections = &all};
-    thaw_status status = load_sections(file, path, describe, content, mapped);
-    json_decref(all.header);
-    if (status != THAW_OK) {
-        set_message(context, "cannot load %s: %s", path, context->message);
-    }
-    return status;
+    return finish_loading(file, path, load_sections(file, path, describe, content, mapped));
+}
+
+static thaw_status import_sections(store file, const char *path, store_function describe,
+                                   void *content) {
+    __attribute__((cleanup(mapping_close))) mapping mapped = {0};
+    const char *expected = "a safetensors file";
+    TRY(map_file(file.context, path, expected, &mapped));
+    TRY(read_header(file.context, mapped, expected, file.sections));
+    return describe(file, content);
+}
+
+thaw_status store_import(thaw_context *context, const char *path, store_function describe,
+                         void *content) {
+    sections all = {0};
+    store file = {.context = context, .is_loading = true, .sections = &all};
+    return finish_loading(file, path, import_sections(file, path, describe, content));
 }
 
 void mapping_close(mapping *mapped) {

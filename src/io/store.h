@@ -33,6 +33,14 @@ THAW_CHECKED thaw_status store_load(thaw_context *context, arena *memory, const 
                                     store_function describe, void *content, mapping *mapped);
 void mapping_close(mapping *mapped);
 
+/* Reads a safetensors file that another program wrote: with store_tensor, and no checksums. */
+THAW_CHECKED thaw_status store_import(thaw_context *context, const char *path,
+                                      store_function describe, void *content);
+
+/* Points at a float32 tensor of exactly that shape, which lasts until store_import returns. */
+THAW_CHECKED thaw_status store_tensor(store file, const char *name, const int64_t *shape,
+                                      int dimensions, const float **values);
+
 /* The same file, with "NAME." before the names. */
 store store_part(store file, const char *name);
 

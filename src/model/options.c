@@ -21,12 +21,16 @@ static const char *const *choices_of(const option *entry) {
     return entry->type == OPTION_FLAG ? flag_choices : entry->choices;
 }
 
+static bool holds_text(const option *entry) {
+    return entry->type == OPTION_TEXT || entry->type == OPTION_WORK_FILE;
+}
+
 static phrase range_of(const option *entry) {
     phrase range = {0};
     for (const char *const *choice = choices_of(entry); choice && *choice; choice++) {
         append_word(&range, "|", *choice);
     }
-    if (!choices_of(entry)) {
+    if (!choices_of(entry) && !holds_text(entry)) {
         append_word(&range, "", format_number(entry->allowed.low).text);
         append_word(&range, "..", format_number(entry->allowed.high).text);
     }
@@ -52,15 +56,27 @@ static bool parse_value(const option *entry, const char *text, double *value) {
     return choices[at] != NULL;
 }
 
+static thaw_status set_text(thaw_context *context, const option *entry, const char *text,
+                            option_text *field) {
+    if (snprintf(field->text, sizeof field->text, "%s", text) >= (int)sizeof field->text) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "%s must be shorter than %zu bytes", entry->name,
+                    sizeof field->text);
+    }
+    return THAW_OK;
+}
+
 static thaw_status set_option(thaw_context *context, const option *entry, const char *text,
                               void *state) {
+    void *field = (char *)state + entry->offset;
+    if (holds_text(entry)) {
+        return set_text(context, entry, text, field);
+    }
     double value = 0;
     if (!parse_value(entry, text, &value)) {
         return FAIL(context, THAW_BAD_ARGUMENT, "%s must be %s%s, not '%s'", entry->name,
                     entry->type == OPTION_INTEGER ? "a whole number in " : "", range_of(entry).text,
                     text);
     }
-    void *field = (char *)state + entry->offset;
     if (entry->type == OPTION_REAL) {
         *(double *)field = value;
     } else if (entry->type == OPTION_FLAG) {
@@ -128,25 +144,32 @@ thaw_status options_apply(thaw_context *context, option_set set, thaw_strings se
     return THAW_OK;
 }
 
+static double number_in(const option *entry, const void *field) {
+    return entry->type == OPTION_REAL   ? *(const double *)field
+           : entry->type == OPTION_FLAG ? *(const bool *)field
+                                        : *(const int32_t *)field;
+}
+
 thaw_status options_record(thaw_context *context, arena *memory, option_set set, const void *state,
                            texts *settings) {
+    SCRATCH(scratch);
     for (const option *entry = set.options; entry && entry->name; entry++) {
         const void *field = (const char *)state + entry->offset;
-        double value = entry->type == OPTION_REAL   ? *(const double *)field
-                       : entry->type == OPTION_FLAG ? *(const bool *)field
-                                                    : *(const int32_t *)field;
-        phrase setting = {0};
-        append_word(&setting, "", entry->name);
-        append_word(&setting, "=",
-                    choices_of(entry) ? choices_of(entry)[(int)value] : format_number(value).text);
-        TRY(texts_add(context, memory, settings, setting.text));
+        char *setting = NULL;
+        TRY(arena_print(context, &scratch, &setting, "%s=%s", entry->name,
+                        holds_text(entry)   ? ((const option_text *)field)->text
+                        : choices_of(entry) ? choices_of(entry)[(int)number_in(entry, field)]
+                                            : format_number(number_in(entry, field)).text));
+        if (entry->type != OPTION_WORK_FILE) {
+            TRY(texts_add(context, memory, settings, setting));
+        }
     }
     return THAW_OK;
 }
 
 thaw_status options_list(thaw_context *context, option_set set, thaw_table **listed) {
     static const heading headings[] = {{"option"}, {"type"}, {"default"}, {"range"}, {"help"}};
-    static const char *const types[] = {"integer", "real", "flag", "choice"};
+    static const char *const types[] = {"integer", "real", "flag", "choice", "text", "path"};
     SCRATCH(memory);
     thaw_table *table = NULL;
     TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));

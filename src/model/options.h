@@ -4,8 +4,19 @@
 #include "base/numbers.h"
 #include "data/texts.h"
 
-/* The field that holds an option is an int32_t, a double, a bool or an enum. */
-typedef enum option_type { OPTION_INTEGER, OPTION_REAL, OPTION_FLAG, OPTION_CHOICE } option_type;
+/* The field that holds an option is an int32_t, a double, a bool, an enum or an option_text. */
+typedef enum option_type {
+    OPTION_INTEGER,
+    OPTION_REAL,
+    OPTION_FLAG,
+    OPTION_CHOICE,
+    OPTION_TEXT,
+    OPTION_WORK_FILE, /* a text that does not change the model, and is not recorded in it */
+} option_type;
+
+typedef struct option_text {
+    char text[1024];
+} option_text;
 
 typedef struct number_range {
     double low;

@@ -314,7 +314,7 @@ THAW_API THAW_CHECKED thaw_status thaw_report_save(thaw_context *context,
 /* The same page as a string: the one cell of a table with the column `html`. */
 THAW_API THAW_CHECKED thaw_status thaw_report_text(thaw_context *context,
                                                    const thaw_evaluation *evaluation,
-                                                   const char *title, thaw_table **page);
+                                                   const char *title, thaw_table **text);
 THAW_API void thaw_evaluation_free(thaw_evaluation *evaluation);
 
 typedef struct thaw_tuning thaw_tuning;

@@ -14,6 +14,9 @@ Chart.defaults.font.family = "system-ui, sans-serif";
 Chart.defaults.plugins.legend.position = "bottom";
 Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 8, boxHeight: 8 });
 
+const byId = (id) => document.getElementById(id);
+const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
+
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);

@@ -9,10 +9,8 @@ const MEANINGS = {
   "both-new": "New users and new items.",
 };
 
-const byId = (id) => document.getElementById(id);
 const distinct = (values) => [...new Set(values)];
 const decimal = (value) => value.toFixed(4);
-const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 
 // "new-user-5" is {kind: "new-user", level: 5}.
 function parseScenario(name) {

@@ -204,6 +204,37 @@ static void a_failure_sticks_until_the_reset(void **state) {
     assert_non_null(tape_zeros(&self, 2, 2).at);
 }
 
+/* The shapes cross the kernel's blocks of rows and of depth, and need each width of tile. */
+static void skipping_zeros_changes_no_product(void **state) {
+    static const int32_t shapes[][3] = {{131, 128, 192}, {3, 1088, 128}};
+    const kernels *builds[MOST_BUILDS];
+    int build_count = list_builds(builds);
+    for (int turn = 0; turn < COUNT_OF(shapes) * build_count * 2; turn++) {
+        SCRATCH(memory);
+        const int32_t *shape = shapes[turn / 2 % COUNT_OF(shapes)];
+        const kernels *build = builds[turn / 2 / COUNT_OF(shapes)];
+        parameters all = {0};
+        tensor a;
+        tensor b;
+        tensor result;
+        parameters_declare(&all, (parameter){"a", &a, FILL_RANDOM, 1}, shape[0], shape[1]);
+        parameters_declare(&all, (parameter){"b", &b, FILL_RANDOM, 1}, shape[1], shape[2]);
+        parameters_declare(&all, (parameter){"result", &result}, shape[0], shape[2]);
+        assert_ok(parameters_fill(test_context, &memory, &all, 1));
+        for (int32_t at = 0; at < shape[0] * shape[1]; at++) {
+            a.value.at[at] = fmaxf(a.value.at[at], 0);
+        }
+        dense_multiply(test_context, (product){.a = a.value, .b = b.value, .scale = -1},
+                       result.value);
+        assert_true(fabsf(*result.value.at) > 1e-3F);
+        (turn % 2 ? build->add_thin_product : build->add_skipping_product)(a.value, b.value,
+                                                                           result.value);
+        for (int32_t at = 0; at < shape[0] * shape[2]; at++) {
+            assert_near(result.value.at[at], 0, 1e-5);
+        }
+    }
+}
+
 #define LAYER(run, ...)                                                                            \
     {                                                                                              \
 #run, check_layer, .initial_state = &(layer_case) {                                        \
@@ -232,6 +263,7 @@ int main(void) {
         LAYER(augru, {10, GATES}, {WIDTH, GATES}, {20, 5}),
         LAYER(losses, {2, 3}, {2, 1}, {3, 4}),
         cmocka_unit_test(no_attention_leaves_the_state_alone),
+        cmocka_unit_test(skipping_zeros_changes_no_product),
         cmocka_unit_test(a_failure_sticks_until_the_reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 
 #define NEURAL_KERNELS(ENTRY)                                                                      \
     ENTRY(add_thin_product)                                                                        \
+    ENTRY(add_skipping_product)                                                                    \
     ENTRY(add_sparse_product)                                                                      \
     ENTRY(measure_columns)                                                                         \
     ENTRY(normalize_columns)                                                                       \
@@ -19,6 +20,11 @@
 /* result += a * b, reading only the rows of b that meet a non-zero of a. For an `a` of a few rows
  * this beats BLAS, which would first copy all of b. */
 typedef void add_thin_product_kernel(dense a, dense b, dense result);
+
+/* The same for more rows. The columns of both are multiples of SKIPPING_UNIT. */
+typedef void add_skipping_product_kernel(dense a, dense b, dense result);
+
+enum { SKIPPING_UNIT = 64 };
 
 /* result += a * b. The columns are a multiple of 16. */
 typedef void add_sparse_product_kernel(const sparse *a, dense b, dense result);

@@ -8,11 +8,14 @@
 
 enum {
     THIN_ROWS = 4,
+    SAMPLED_ROWS = 4,
     LEAST_PIECE = 96,
     MOST_PIECES = 16,
     LEAST_SHARED_WORK = 1 << 20,
     CLEARED_AT_ONCE = 1 << 16,
 };
+
+static const double least_zero_share = 0.25;
 
 typedef struct buffer {
     char *bytes;
@@ -186,7 +189,24 @@ static void multiply_in_pieces(tape *self, product terms, dense result) {
                (int32_t)divide_up(length, (int64_t)pieces * 16) * 16);
 }
 
+/* Judged by a few rows. */
+static bool is_worth_skipping(product terms) {
+    dense a = terms.a;
+    if (a.columns % SKIPPING_UNIT || terms.b.columns % SKIPPING_UNIT) {
+        return false;
+    }
+    int32_t zeros = 0;
+    for (int64_t sample = 0; sample < SAMPLED_ROWS; sample++) {
+        const float *row = dense_row(a, sample * a.rows / SAMPLED_ROWS);
+        for (int32_t column = 0; column < a.columns; column++) {
+            zeros += row[column] == 0;
+        }
+    }
+    return zeros > least_zero_share * SAMPLED_ROWS * a.columns;
+}
+
 void tape_multiply(tape *self, product terms, dense result) {
+    bool is_plain = !terms.transpose_a && !terms.transpose_b;
     int32_t inner = terms.transpose_a ? terms.a.rows : terms.a.columns;
     int64_t work = (int64_t)result.rows * result.columns * inner;
     if (self->status != THAW_OK) {
@@ -194,11 +214,12 @@ void tape_multiply(tape *self, product terms, dense result) {
     }
     if (self->is_shared && work >= LEAST_SHARED_WORK) {
         multiply_in_pieces(self, terms, result);
-    } else if (result.rows <= THIN_ROWS && !terms.transpose_a && !terms.transpose_b) {
+    } else if (is_plain && (result.rows <= THIN_ROWS || is_worth_skipping(terms))) {
         if (terms.keep == 0) {
             tape_clear(self, result);
         }
-        self->kernels->add_thin_product(terms.a, terms.b, result);
+        (result.rows <= THIN_ROWS ? self->kernels->add_thin_product
+                                  : self->kernels->add_skipping_product)(terms.a, terms.b, result);
     } else {
         dense_multiply(&(thaw_context){.threads = 1}, terms, result);
     }

@@ -6,7 +6,8 @@ cd "$(dirname "$0")"
 
 purpose=${1:-build}
 build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-dev libjansson-dev
-       libxxhash-dev libopenblas-openmp-dev liblapacke-dev libjs-chart.js"
+       libxxhash-dev libopenblas-openmp-dev liblapacke-dev nettle-dev libcurl4-openssl-dev
+       ca-certificates libjs-chart.js"
 case $purpose in
 build) packages=$build ;;
 test) packages="$build python3-venv libcmocka-dev" ;;

@@ -49,8 +49,14 @@ typedef struct thaw_context {
     /* Something the user should know, such as rows that were skipped. */
     void (*notice)(void *host, const char *text);
     void *host;
+    /* Gives the path of a published file, such as THAW_IMAGENET_WEIGHTS, which the host may first
+     * have to download; the library never does. On failure it sets the message. */
+    thaw_status (*fetch)(struct thaw_context *context, const char *name, const char **path);
     char message[1024]; /* why the last call failed */
 } thaw_context;
+
+/* ResNet-50 for `csrnet`: the file model.safetensors of this Hugging Face repository. */
+#define THAW_IMAGENET_WEIGHTS "timm/resnet50.a1_in1k"
 
 typedef enum thaw_side { THAW_USERS, THAW_ITEMS } thaw_side;
 
@@ -166,6 +172,10 @@ THAW_API THAW_CHECKED thaw_status thaw_model_load(thaw_context *context, const c
 /* What the model is and what it understood of its data: `key,value`. */
 THAW_API THAW_CHECKED thaw_status thaw_model_describe(thaw_context *context,
                                                       const thaw_model *model, thaw_table **facts);
+/* How training went: `epoch,on,loss,accuracy,mae,rmse`, where `on` is training or validation.
+ * It has no rows for a model that does not learn in epochs. */
+THAW_API THAW_CHECKED thaw_status thaw_model_curves(thaw_context *context, const thaw_model *model,
+                                                    thaw_table **curves);
 THAW_API void thaw_model_free(thaw_model *model);
 
 /* ---- Queries ---- */
@@ -303,6 +313,7 @@ THAW_API thaw_strings thaw_evaluation_verdict(const thaw_evaluation *evaluation)
  *   folds        model,scenario,metric,fold,value; a lone fold has groups of users: `group`
  *   predictions  model,scenario,fold,user,item,truth,liked,rating,low,high
  *   lists        model,scenario,fold,user,rank,item,liked,new,eligible
+ *   curves       model,epoch,on,loss,accuracy,mae,rmse: thaw_model_curves, in the first fold
  *   facts        key,value: the data and the protocol */
 THAW_API THAW_CHECKED thaw_status thaw_evaluation_table(thaw_context *context,
                                                         const thaw_evaluation *evaluation,

@@ -1,4 +1,5 @@
 #include "cli/console.h"
+#include "cli/download.h"
 #include "cli/files.h"
 #include "cli/help.h"
 #include "cli/parse.h"
@@ -26,6 +27,7 @@ static thaw_status run_command(call *this_call, int count, char **words) {
     }
     this_call->context.threads = (int)this_call->numbers[OPTION_THREADS];
     console_open(&this_call->context, given(this_call, OPTION_QUIET));
+    this_call->context.fetch = download_file;
     STEP(check_files(this_call));
     return this_call->command->run(this_call);
 }

@@ -105,3 +105,18 @@ thaw_status tabulate_lists(thaw_context *context, arena *memory, const thaw_eval
     TRY(table_begin(context, memory, headings, COUNT_OF(headings), table));
     return add_scripts(context, done, add_list, *table);
 }
+
+thaw_status tabulate_curves(thaw_context *context, arena *memory, const thaw_evaluation *done,
+                            thaw_table **table) {
+    static const heading headings[CURVE_CELLS] = {
+        {"model"},           {"epoch", THAW_INTEGER}, {"on"},
+        {"loss", THAW_REAL}, {"accuracy", THAW_REAL}, {"mae", THAW_REAL},
+        {"rmse", THAW_REAL}};
+    TRY(table_begin(context, memory, headings, CURVE_CELLS, table));
+    for (const entrant *model = done->models; model < done->models + done->count; model++) {
+        for (int64_t row = 0; row < model->curve_rows; row++) {
+            TRY(table_add_row(context, *table, model->curves[row]));
+        }
+    }
+    return THAW_OK;
+}

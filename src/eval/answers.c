@@ -20,8 +20,17 @@ static bool pass_on(void *host, const char *stage, int64_t done, int64_t total) 
     return !link->is_late;
 }
 
+static thaw_status fetch_for(thaw_context *inner, const char *name, const char **path) {
+    thaw_context *outer = ((relay *)inner->host)->outer;
+    thaw_status status = outer->fetch(outer, name, path);
+    return status == THAW_OK ? status : FAIL(inner, status, "%s", outer->message);
+}
+
 void relay_open(relay *link, thaw_context *outer, const char *stage) {
-    *link = (relay){.inner = {.threads = outer->threads, .progress = pass_on, .host = link},
+    *link = (relay){.inner = {.threads = outer->threads,
+                              .progress = pass_on,
+                              .host = link,
+                              .fetch = outer->fetch ? fetch_for : NULL},
                     .outer = outer,
                     .stage = stage};
 }
@@ -131,6 +140,28 @@ static thaw_status sit_scenarios(relay *link, arena *memory, const study *settin
     return THAW_OK;
 }
 
+static void release_table(thaw_table **table) {
+    thaw_table_free(*table);
+}
+
+static thaw_status keep_curves(thaw_context *context, arena *memory, const thaw_model *trained,
+                               entrant *model) {
+    __attribute__((cleanup(release_table))) thaw_table *table = NULL;
+    TRY(thaw_model_curves(context, trained, &table));
+    model->curve_rows = thaw_table_rows(table);
+    ALLOCATE(context, memory, model->curves, model->curve_rows);
+    for (int64_t row = 0; row < model->curve_rows; row++) {
+        model->curves[row][0].text = model->label;
+        for (int column = 0; column < CURVE_CELLS - 1; column++) {
+            const char *text = thaw_table_text(table, row, column);
+            char *copy = NULL;
+            TRY(arena_print(context, memory, &copy, "%s", text ? text : ""));
+            model->curves[row][column + 1] = (cell){copy, thaw_table_number(table, row, column)};
+        }
+    }
+    return THAW_OK;
+}
+
 static thaw_status sit_folds(relay *link, arena *memory, const study *setting, entrant *model) {
     thaw_context *context = &link->inner;
     ALLOCATE(context, memory, model->answers, setting->scenario_count);
@@ -141,6 +172,9 @@ static thaw_status sit_folds(relay *link, arena *memory, const study *setting, e
         thaw_model *trained = NULL;
         TRY(train(context, &setting->all, &setting->folds[number], model, &trained));
         thaw_status status = sit_scenarios(link, memory, setting, number, trained, model);
+        if (status == THAW_OK && number == 0) {
+            status = keep_curves(context, memory, trained, model);
+        }
         thaw_model_free(trained);
         TRY(status);
     }

@@ -2,6 +2,7 @@
  * and sees only the excerpts of the data that it is handed. */
 #pragma once
 
+#include "data/table.h"
 #include "eval/study.h"
 
 /* One user's part of a metric, whose value is the sum of all `sum` over the sum of all `count`. */
@@ -27,6 +28,8 @@ typedef struct answers {
     double seconds;
 } answers;
 
+enum { CURVE_CELLS = 7 }; /* the model's label, then a row of its curves */
+
 typedef struct entrant {
     const char *label;
     const char *model;
@@ -38,6 +41,8 @@ typedef struct entrant {
 
     answers **answers; /* by scenario, then by fold */
     double train_seconds;
+    int64_t curve_rows; /* of thaw_model_curves, in the first fold */
+    cell (*curves)[CURVE_CELLS];
 } entrant;
 
 /* A context for inner calls. It drops their notices, which would repeat for every fold, and shows

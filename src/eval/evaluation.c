@@ -149,13 +149,10 @@ thaw_status thaw_evaluation_table(thaw_context *context, const thaw_evaluation *
     static const struct {
         const char *name;
         table_maker *make;
-    } tables[] = {{"metrics", tabulate_metrics},
-                  {"summary", tabulate_summary},
-                  {"comparisons", tabulate_comparisons},
-                  {"folds", tabulate_folds},
-                  {"predictions", tabulate_predictions},
-                  {"lists", tabulate_lists},
-                  {"facts", tabulate_facts}};
+    } tables[] = {{"metrics", tabulate_metrics},         {"summary", tabulate_summary},
+                  {"comparisons", tabulate_comparisons}, {"folds", tabulate_folds},
+                  {"predictions", tabulate_predictions}, {"lists", tabulate_lists},
+                  {"curves", tabulate_curves},           {"facts", tabulate_facts}};
     SCRATCH(memory);
     thaw_table *made = NULL;
     *table = NULL;

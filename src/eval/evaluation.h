@@ -30,7 +30,7 @@ typedef thaw_status table_maker(thaw_context *context, arena *memory, const thaw
 
 /* Those of thaw_evaluation_table. */
 table_maker tabulate_metrics, tabulate_summary, tabulate_comparisons, tabulate_folds,
-    tabulate_predictions, tabulate_lists, tabulate_facts;
+    tabulate_predictions, tabulate_lists, tabulate_curves, tabulate_facts;
 
 /* For the report: `label,count` of the ratings or events, and `row,column,density,mean` of users
  * and items in bands, the most active first. */

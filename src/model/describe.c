@@ -95,3 +95,29 @@ thaw_status thaw_model_describe(thaw_context *context, const thaw_model *model,
     *facts = table_finish(list.table);
     return THAW_OK;
 }
+
+thaw_status thaw_model_curves(thaw_context *context, const thaw_model *model, thaw_table **curves) {
+    static const heading headings[] = {{"epoch", THAW_INTEGER}, {"on"},
+                                       {"loss", THAW_REAL},     {"accuracy", THAW_REAL},
+                                       {"mae", THAW_REAL},      {"rmse", THAW_REAL}};
+    SCRATCH(memory);
+    learning_curves all =
+        model->kind->curves ? model->kind->curves(model->state) : (learning_curves){0};
+    thaw_table *table = NULL;
+    *curves = NULL;
+    TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));
+    for (int32_t epoch = 0; all.values && epoch <= all.epochs; epoch++) {
+        for (int is_held_out = epoch == 0; is_held_out < 2; is_held_out++) {
+            const double *values = all.values + (int64_t)epoch * CURVE_COLUMNS + is_held_out;
+            const cell row[] = {{.number = epoch},
+                                {is_held_out ? "validation" : "training"},
+                                {.number = values[CURVE_LOSS]},
+                                {.number = values[CURVE_ACCURACY]},
+                                {.number = values[CURVE_MAE]},
+                                {.number = values[CURVE_RMSE]}};
+            TRY(table_add_row(context, table, row));
+        }
+    }
+    *curves = table_finish(table);
+    return THAW_OK;
+}

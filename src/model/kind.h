@@ -32,6 +32,14 @@ typedef struct reason {
     best named;
 } reason;
 
+/* Each column is followed by the same for the validation data. */
+enum { CURVE_LOSS = 0, CURVE_ACCURACY = 2, CURVE_MAE = 4, CURVE_RMSE = 6, CURVE_COLUMNS = 8 };
+
+typedef struct learning_curves {
+    int32_t epochs;
+    double *values; /* a row for before training, then one for each epoch; NaN where undefined */
+} learning_curves;
+
 typedef struct training {
     thaw_context *context;
     arena *memory; /* lives as long as the state */
@@ -67,6 +75,8 @@ typedef struct model_kind {
     void (*explain)(void *scorer, const profile *user, int32_t item, reason *why);
     /* Optional: changes how `similar` compares users or items. */
     void (*likeness)(const void *state, const dataset *data, search_options *options);
+    /* Optional: for a model that learns in epochs. */
+    learning_curves (*curves)(const void *state);
 } model_kind;
 
 /* Ends with NULL. The first is the default. */

@@ -22,11 +22,9 @@ static thaw_status compose(thaw_context *context, arena *memory, const thaw_eval
     static const struct {
         const char *name;
         table_maker *make;
-    } tables[] = {{"metrics", tabulate_metrics},
-                  {"comparisons", tabulate_comparisons},
-                  {"folds", tabulate_folds},
-                  {"facts", tabulate_facts},
-                  {"distribution", tabulate_distribution},
+    } tables[] = {{"metrics", tabulate_metrics}, {"comparisons", tabulate_comparisons},
+                  {"folds", tabulate_folds},     {"facts", tabulate_facts},
+                  {"curves", tabulate_curves},   {"distribution", tabulate_distribution},
                   {"heat", tabulate_heat}};
     *report = (page){report_page, report_script, {{"words"}}};
     TRY(tabulate_words(context, memory, done, title, &report->tables[0].table));

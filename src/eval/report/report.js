@@ -186,6 +186,23 @@ function showNewcomers(results) {
   byId("newcomers").parentElement.hidden = !byId("newcomers").children.length;
 }
 
+function showTraining({ curves }) {
+  for (const model of distinct(curves.map((row) => row.model))) {
+    for (const [metric, title] of [["loss", "Loss"], ["accuracy", "Accuracy"], ["mae", "MAE"]]) {
+      const rows = curves.filter((row) => row.model === model && row[metric] != null);
+      const series = ["training", "validation"].map((label) => ({
+        label,
+        points: rows.filter((row) => row.on === label).map((row) => ({ x: row.epoch, y: row[metric] })),
+      }));
+      if (series[0].points.length) {
+        const ticks = rows.length < 50 ? distinct(rows.map((row) => row.epoch)) : undefined;
+        addLineChart(byId("training"), { title: `${title} by epoch`, note: model, x: "epoch", y: metric, ticks, series });
+      }
+    }
+  }
+  byId("training").parentElement.hidden = !byId("training").children.length;
+}
+
 function showData(results) {
   for (const { key, value } of results.facts) {
     const shown = ["users", "items", "pairs"].includes(key) ? Number(value).toLocaleString("en") : value;
@@ -226,6 +243,7 @@ function showReport(data) {
   showScenarios(results);
   showExposure(results);
   showNewcomers(results);
+  showTraining(results);
   showData(results);
   document.body.dataset.state = "complete";
 }

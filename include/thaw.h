@@ -137,7 +137,9 @@ THAW_API THAW_CHECKED thaw_status thaw_read_pairs(thaw_context *context, const c
 typedef struct thaw_data_options {
     const char *feedback; /* "ratings" or "implicit"; NULL: whichever most rows are */
     thaw_strings weights; /* "EVENT=X" */
-    uint64_t seed;        /* drives every random choice, and the order of ties */
+    /* "COLUMN=KIND": number, category, list, date, text, vector or ignore. Others are inferred. */
+    thaw_strings types;
+    uint64_t seed; /* drives every random choice, and the order of ties */
 } thaw_data_options;
 
 /* ---- Models ---- */
@@ -208,7 +210,8 @@ THAW_API THAW_CHECKED thaw_status thaw_recommend(thaw_context *context, const th
 THAW_API THAW_CHECKED thaw_status thaw_similar(thaw_context *context, const thaw_view *view,
                                                thaw_side side, const thaw_list_request *request,
                                                thaw_table **lists);
-/* A rating for each pair, in order: `user,item,rating,basis,newcomer`. */
+/* A rating for each pair, in order: `user,item,rating,basis,newcomer`. Where the model has a
+ * 90% interval, `low,high` follow `rating`. */
 THAW_API THAW_CHECKED thaw_status thaw_predict(thaw_context *context, const thaw_view *view,
                                                thaw_strings users, thaw_strings items,
                                                thaw_table **ratings);

@@ -12,6 +12,7 @@ import pytest
 from workshop import Workshop, command_path, is_even, two_camps
 
 BASELINES = {"popular", "bias", "random"}
+LIST_ONLY = {"ials", "ease"}  # their ratings come from the biases
 
 
 def registered():
@@ -276,8 +277,12 @@ def test_a_new_item_is_placed_by_its_history(shop, rated):
     shop.train(two_camps(rated))
     history = [(f"u{n}", "fresh", 1 if n % 2 else 5) for n in range(40)]
     history = shop.write(history if rated else [row[:2] for row in history[::2]])
-    pairs = [(f"u{n}", "fresh") for n in range(40, 80)]
-    scores = shop.predict(pairs, "--history", history)
+    users = shop.write([(f"u{n}",) for n in range(40, 80)], ["user"])
+    only = ("--only", shop.write([("fresh",)], ["item"]), "--history", history)
+    if shop.model in LIST_ONLY:
+        scores = [float(row["score"]) for row in shop.ask("recommend", "--for", users, *only)]
+    else:
+        scores = shop.predict([(f"u{n}", "fresh") for n in range(40, 80)], "--history", history)
     assert sum(even > odd for even, odd in zip(scores[::2], scores[1::2], strict=True)) >= 18
     assert is_even(shop.ask("similar", "--item", "fresh", "--history", history)[0]["similar"])
 

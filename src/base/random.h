@@ -1,6 +1,7 @@
 /* Seeded random numbers. A stream belongs to a row or a purpose, never to a thread. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 
 /* SplitMix64 (Steele, Lea and Flood 2014). */
@@ -32,4 +33,19 @@ static inline double random_uniform(random_stream *stream) {
 /* In [0, limit). */
 static inline int64_t random_below(random_stream *stream, int64_t limit) {
     return (int64_t)(random_uniform(stream) * (double)limit);
+}
+
+/* The scaled sum of four uniform numbers: mean 0, variance 1, and close enough to normal for
+ * sampling and initial weights, at a tenth of the cost. */
+static inline float random_normal(random_stream *stream) {
+    uint64_t bits = random_bits(stream);
+    uint64_t sum = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48);
+    return ((float)sum - 131070) * (1.7320508F / 65536);
+}
+
+/* For a shape of 1 or more, by Wilson and Hilferty's approximation. */
+static inline double random_gamma(random_stream *stream, double shape, double rate) {
+    double root = 1 - 1 / (9 * shape) + random_normal(stream) / (3 * sqrt(shape));
+    root = root > 0.1 ? root : 0.1;
+    return shape * root * root * root / rate;
 }

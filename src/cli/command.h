@@ -29,7 +29,8 @@ phrase command_synopsis(const command *chosen);
 #define THAW_SUMMARY "recommendations for new users and new items"
 
 /* The options of every command that trains, that answers from a model, and that prints a table. */
-#define INPUT_OPTIONS OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS, OPTION_FEEDBACK, OPTION_WEIGHT
+#define INPUT_OPTIONS                                                                              \
+    OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS, OPTION_FEEDBACK, OPTION_WEIGHT, OPTION_TYPE
 #define VIEW_OPTIONS OPTION_HISTORY, OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS
 #define RESULT_OPTIONS OPTION_OUTPUT, OPTION_FORMAT
 #define WORK_OPTIONS OPTION_THREADS, OPTION_QUIET, OPTION_HELP

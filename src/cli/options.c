@@ -25,6 +25,9 @@ const option_spec option_specs[OPTION_COUNT] = {
                          "how to read the data (default: whichever most rows are)"},
     [OPTION_WEIGHT] = {"weight", VALUE_TEXT, "EVENT=X", "how much an event counts",
                        .repeats = true},
+    [OPTION_TYPE] = {"type", VALUE_TEXT, "COLUMN=KIND",
+                     "an attribute's type: number, category, list, date, text, vector or ignore",
+                     .repeats = true},
 
     [OPTION_MODEL] = {"model", VALUE_CHOICE, "NAME", "the kind of model",
                       .registry = thaw_list_models},

@@ -16,6 +16,7 @@ typedef enum option_id {
     OPTION_COLUMNS,
     OPTION_FEEDBACK,
     OPTION_WEIGHT,
+    OPTION_TYPE,
     OPTION_MODEL,
     OPTION_SET,
     OPTION_STRIP,

@@ -30,6 +30,7 @@ thaw_status read_data(call *this_call, option_id events) {
 thaw_data_options data_options(const call *this_call) {
     return (thaw_data_options){.feedback = value_of(this_call, OPTION_FEEDBACK),
                                .weights = this_call->values[OPTION_WEIGHT],
+                               .types = this_call->values[OPTION_TYPE],
                                .seed = this_call->numbers[OPTION_SEED]};
 }
 

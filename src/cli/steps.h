@@ -6,7 +6,7 @@
 /* Reads the events that `events` names, and --users and --items, into the call's data. */
 THAW_CHECKED thaw_status read_data(call *this_call, option_id events);
 
-/* From --feedback, --weight and --seed. */
+/* From --feedback, --weight, --type and --seed. */
 thaw_data_options data_options(const call *this_call);
 
 /* Loads MODEL and opens the view on it, with --history, --users, --items and any data that the

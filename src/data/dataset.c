@@ -88,9 +88,14 @@ thaw_status dataset_build(thaw_context *context, arena *memory, const thaw_data 
                        &index_of));
         TRY(attributes_group(context, memory, &log->attributes[side], index_of,
                              count_of(data, side), NULL, &data->attributes[side]));
+        TRY(encoder_fit(context, memory, &data->attributes[side], options->types,
+                        &data->encoders[side]));
+        TRY(encode_rows(context, memory, &data->encoders[side], &data->attributes[side], NULL,
+                        &data->features[side]));
         numbers.index_of[side] = index_of;
         numbers.count[side] = count_of(data, side);
     }
+    TRY(check_types(context, options->types, data->attributes));
     TRY(events_group(context, memory, log, &numbers, &data->meaning, &data->events));
     data->merged = log->count - sparse_count(&data->events.entries);
     measure_scale(&data->events, &data->meaning);

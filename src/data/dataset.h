@@ -4,17 +4,19 @@
  * is a fair and repeatable rule. */
 #pragma once
 
-#include "data/attributes.h"
 #include "data/events.h"
+#include "data/features.h"
 
 typedef struct dataset {
     uint64_t seed;
     feedback meaning;
-    names ids[2]; /* by thaw_side, as are the attributes */
+    names ids[2]; /* by thaw_side, as are the other pairs */
     event_rows events;
     int64_t merged; /* how many rows repeated another */
     sparse matrix;  /* users x items, of feedback_value */
     attribute_rows attributes[2];
+    encoder encoders[2];
+    sparse features[2];
 } dataset;
 
 static inline thaw_side other_side(thaw_side side) {

@@ -234,3 +234,21 @@ thaw_status events_to_matrix(thaw_context *context, arena *memory, const event_r
     }
     return THAW_OK;
 }
+
+thaw_status events_select(thaw_context *context, arena *memory, const event_rows *events,
+                          const bool *keep, event_rows *selected) {
+    *selected = (event_rows){.entries = events->entries};
+    TRY(allocate_events(context, memory, selected, sparse_count(&events->entries),
+                        events->kind != NULL, events->time != NULL));
+    int64_t next = 0;
+    for (int32_t user = 0; user < events->entries.rows; user++) {
+        event_row row = events_of(events, user);
+        for (int32_t at = 0; at < row.entries.count; at++) {
+            if (keep[events->entries.start[user] + at]) {
+                put_event(selected, next++, event_at(row, at));
+            }
+        }
+        selected->entries.start[user + 1] = next;
+    }
+    return THAW_OK;
+}

@@ -46,3 +46,8 @@ THAW_CHECKED thaw_status events_overlay(thaw_context *context, arena *memory,
 THAW_CHECKED thaw_status events_to_matrix(thaw_context *context, arena *memory,
                                           const event_rows *events, const feedback *meaning,
                                           sparse *matrix);
+
+/* A copy with only the events for which keep[event] is set. */
+THAW_CHECKED thaw_status events_select(thaw_context *context, arena *memory,
+                                       const event_rows *events, const bool *keep,
+                                       event_rows *selected);

@@ -207,3 +207,15 @@ double liked_from(const feedback *meaning) {
     }
     return meaning->high - (meaning->high - meaning->low) / 4;
 }
+
+double preference_of(const feedback *meaning, double value) {
+    double liked = liked_from(meaning);
+    if (value >= liked || meaning->type == FEEDBACK_IMPLICIT || value <= meaning->low) {
+        return value >= liked;
+    }
+    return (value - meaning->low) / (liked - meaning->low);
+}
+
+double evidence_of(const feedback *meaning, double value) {
+    return meaning->type == FEEDBACK_RATINGS || value == 1 ? 1 : log2(1 + fabs(value));
+}

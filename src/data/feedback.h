@@ -42,5 +42,12 @@ THAW_CHECKED thaw_status feedback_extend(thaw_context *context, arena *memory, c
 double feedback_value(const feedback *meaning, const uint8_t *kinds, const double *values,
                       int count);
 
+/* How much a feedback_value says "more of this", from 0 for a dislike or the bottom of the scale to
+ * 1 for anything liked. */
+double preference_of(const feedback *meaning, double value);
+
+/* How much evidence it is: 1 for a rating or a single event, and slowly more for more events. */
+double evidence_of(const feedback *meaning, double value);
+
 /* The least value that counts as liked: the top quarter of the scale, or any positive strength. */
 double liked_from(const feedback *meaning);

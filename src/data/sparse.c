@@ -18,6 +18,22 @@ int32_t row_find(sparse_row row, int32_t index) {
     return at < row.count && row.index[at] == index ? at : -1;
 }
 
+double entry_of(const sparse *matrix, int32_t row, int32_t column) {
+    int32_t at = row < matrix->rows ? row_find(row_of(matrix, row), column) : -1;
+    return at < 0 ? 0 : value_at(row_of(matrix, row), at);
+}
+
+bool rows_equal(sparse_row a, sparse_row b) {
+    if (a.count != b.count || (a.index == b.index && a.value == b.value)) {
+        return a.count == b.count;
+    }
+    int32_t at = 0;
+    while (at < a.count && a.index[at] == b.index[at] && value_at(a, at) == value_at(b, at)) {
+        at++;
+    }
+    return at == a.count;
+}
+
 double row_mean(sparse_row row) {
     if (row.count == 0) {
         return 0;

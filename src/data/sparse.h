@@ -39,6 +39,11 @@ sparse_row row_below(sparse_row row, int32_t limit);
 /* Where the row holds that index, or -1. O(log count). */
 int32_t row_find(sparse_row row, int32_t index);
 
+/* 0 where there is none, or no such row. O(log count). */
+double entry_of(const sparse *matrix, int32_t row, int32_t column);
+
+bool rows_equal(sparse_row a, sparse_row b);
+
 /* 0 for an empty row. */
 double row_mean(sparse_row row);
 
@@ -49,6 +54,13 @@ THAW_CHECKED thaw_status sparse_allocate(thaw_context *context, arena *memory, s
 /* O(rows + columns + entries). */
 THAW_CHECKED thaw_status sparse_transpose(thaw_context *context, arena *memory,
                                           const sparse *matrix, sparse *transposed);
+
+/* sum += weight x the row. */
+static inline void add_sparse_row(sparse_row row, float weight, float *sum) {
+    for (int32_t at = 0; at < row.count; at++) {
+        sum[row.index[at]] += weight * (float)value_at(row, at);
+    }
+}
 
 /* Entries in any order, on their way to a matrix. Starts zeroed. */
 typedef struct triplets {

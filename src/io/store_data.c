@@ -124,6 +124,34 @@ static thaw_status store_attributes(store file, attribute_rows *table, int32_t r
     return store_require(file, "values", table->values.count == sparse_count(&table->entries));
 }
 
+static thaw_status store_encoder(store file, encoder *code, int32_t columns) {
+    TRY(store_names(store_part(file, "names"), &code->features));
+    int32_t count = feature_count(code);
+    TRY(store_count(file, "columns", &code->columns, columns));
+    STORE(file, "type", code->type, columns);
+    STORE(file, "first", code->first, (int64_t)columns + 1);
+    STORE(file, "scale", code->scale, count);
+    STORE(file, "centre", code->centre, count);
+    STORE(file, "low", code->low, count);
+    STORE(file, "high", code->high, count);
+    bool is_valid =
+        code->columns == columns && code->first[0] == 0 && code->first[columns] == count;
+    for (int32_t column = 0; column < columns; column++) {
+        is_valid &=
+            code->type[column] < TYPE_COUNT && code->first[column] <= code->first[column + 1];
+    }
+    return store_require(file, "first", is_valid);
+}
+
+thaw_status store_dense(store file, const char *name, dense *matrix, int32_t rows,
+                        int32_t columns) {
+    if (file.is_loading) {
+        *matrix = (dense){.rows = rows, .columns = columns, .stride = dense_stride(columns)};
+    }
+    STORE(file, name, matrix->at, (int64_t)rows * matrix->stride);
+    return THAW_OK;
+}
+
 thaw_status store_dataset(store file, dataset *data) {
     int64_t *seed = (int64_t *)&data->seed;
     STORE(file, "seed", seed, 1);
@@ -133,6 +161,10 @@ thaw_status store_dataset(store file, dataset *data) {
         TRY(store_names(store_part(part, "ids"), &data->ids[side]));
         TRY(store_attributes(store_part(part, "attributes"), &data->attributes[side],
                              count_of(data, side)));
+        TRY(store_encoder(store_part(part, "encoder"), &data->encoders[side],
+                          names_count(&data->attributes[side].columns)));
+        TRY(store_sparse(store_part(part, "features"), &data->features[side], count_of(data, side),
+                         feature_count(&data->encoders[side])));
     }
     TRY(store_events(store_part(file, "events"), data));
     if (!file.is_loading) {

@@ -6,12 +6,24 @@
 #pragma once
 
 #include "base/status.h"
+#include "kernel/blend.h"
 #include "kernel/distance.h"
+#include "kernel/factor.h"
 #include "kernel/leaf.h"
 #include "kernel/neural.h"
 
 #define KERNELS(ENTRY)                                                                             \
     NEURAL_KERNELS(ENTRY)                                                                          \
+    ENTRY(blend_signals)                                                                           \
+    ENTRY(blend_gradient)                                                                          \
+    ENTRY(compress_signal)                                                                         \
+    ENTRY(exponentiate)                                                                            \
+    ENTRY(score_rows)                                                                              \
+    ENTRY(add_rows)                                                                                \
+    ENTRY(add_to_rows)                                                                             \
+    ENTRY(add_outer_products)                                                                      \
+    ENTRY(factorise)                                                                               \
+    ENTRY(solve_factorised)                                                                        \
     ENTRY(weigh_earlier_distances)                                                                 \
     ENTRY(near_point)                                                                              \
     ENTRY(near_box)                                                                                \

@@ -38,3 +38,17 @@ static inline integers lesser(integers a, integers b) {
 }
 
 #define TO_FLOATS(vector) __builtin_convertvector(vector, floats)
+
+#define FLOATS_AT(pointer) (*(floats *)(pointer))
+
+static inline float sum_lanes(floats vector) {
+    typedef VECTOR_OF(float, 4) quad;
+    union {
+        floats whole;
+        quad part[LANES / 4];
+    } split = {vector};
+    for (int part = 1; part < LANES / 4; part++) {
+        split.part[0] += split.part[part];
+    }
+    return (split.part[0][0] + split.part[0][2]) + (split.part[0][1] + split.part[0][3]);
+}

@@ -7,6 +7,9 @@
 
 enum { SWEEPS = 8 };
 
+/* How many typical ratings an item's rate of being liked is damped with. */
+static const double RATE_DAMPING = 10;
+
 static double damped_mean(double sum, double count, double damping) {
     return count > 0 ? sum / (count + damping) : 0;
 }
@@ -17,6 +20,18 @@ double baseline_user_bias(const baseline *base, sparse_row history) {
         sum += value_at(history, at) - base->mean - base->item_bias[history.index[at]];
     }
     return damped_mean(sum, history.count, base->damping.user);
+}
+
+double noise_level(const baseline *base, const dataset *data) {
+    double entries = (double)sparse_count(&data->matrix);
+    return sqrt(entries / base->users) + sqrt(entries / base->items);
+}
+
+double chance_of_liking(const baseline *base, int32_t item, double above) {
+    double rate = (base->likers[item] + RATE_DAMPING * base->liked_rate) /
+                  (base->raters[item] + RATE_DAMPING);
+    float exponent = (float)CLAMP(-LOGISTIC_SLOPE * above / base->spread, -30, 30);
+    return rate / (rate + (1 - rate) * expf(exponent));
 }
 
 static float popularity_of(const baseline *base, int32_t item, const dataset *data) {
@@ -51,6 +66,7 @@ static void count_feedback(const dataset *data, baseline *base) {
     }
     for (int32_t item = 0; item < matrix->columns; item++) {
         base->popularity[item] = popularity_of(base, item, data);
+        base->items += base->raters[item] > 0;
     }
 }
 
@@ -112,6 +128,7 @@ thaw_status baseline_store(store file, const dataset *data, baseline *fitted) {
     TRY(store_real(file, "liked_from", &fitted->liked_from));
     TRY(store_real(file, "liked_rate", &fitted->liked_rate));
     TRY(store_count(file, "users", &fitted->users, count_of(data, THAW_USERS)));
+    TRY(store_count(file, "items", &fitted->items, items));
     STORE(file, "user_bias", fitted->user_bias, count_of(data, THAW_USERS));
     STORE(file, "item_bias", fitted->item_bias, items);
     STORE(file, "raters", fitted->raters, items);

@@ -10,6 +10,9 @@ typedef struct bias_damping {
     double item;
 } bias_damping;
 
+/* A logistic curve of this slope is close to the normal distribution function. */
+#define LOGISTIC_SLOPE 1.7
+
 #define USUAL_DAMPING ((bias_damping){.user = 5, .item = 10})
 
 typedef struct baseline {
@@ -18,7 +21,8 @@ typedef struct baseline {
     double spread;     /* the residuals' standard deviation, never 0 */
     double liked_from; /* see liked_from() */
     double liked_rate; /* the share of all feedback that is liked */
-    int32_t users;
+    int32_t users;     /* those with events, as are the items */
+    int32_t items;
     double *user_bias;
     double *item_bias;
     int32_t *raters; /* for each item */
@@ -35,6 +39,14 @@ THAW_CHECKED thaw_status baseline_store(store file, const dataset *data, baselin
 THAW_CHECKED thaw_status baseline_extend(thaw_context *context, arena *memory,
                                          const baseline *fitted, const catalogue *items,
                                          baseline *extended);
+
+/* The largest singular value to expect of pure noise in a matrix as full as the training one. A
+ * penalty removes whatever is weaker than itself, so this is what penalties are scaled by. */
+double noise_level(const baseline *base, const dataset *data);
+
+/* The chance that someone who rates the item likes it, if they are expected to rate it `above` its
+ * usual rating. */
+double chance_of_liking(const baseline *base, int32_t item, double above);
 
 /* The bias of a user with this history. */
 double baseline_user_bias(const baseline *base, sparse_row history);

@@ -74,7 +74,7 @@ static thaw_status add_attributes(fact_list facts, const dataset *data, thaw_sid
         char *key = NULL;
         TRY(arena_print(facts.context, facts.scratch, &key, "%s attribute %s", side_name(side),
                         name_at(columns, column)));
-        TRY(add_text(facts, key, "text"));
+        TRY(add_text(facts, key, type_names[data->encoders[side].type[column]]));
     }
     return THAW_OK;
 }

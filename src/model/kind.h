@@ -4,12 +4,9 @@
  * learned), its extension to one catalogue (fresh items folded in), and one thread's scorer. */
 #pragma once
 
-#include "model/baseline.h"
+#include "model/basis.h"
 #include "model/options.h"
 #include "similarity/search.h"
-
-/* What an answer rests on. */
-typedef enum basis { BASIS_POPULARITY, BASIS_HISTORY, BASIS_ATTRIBUTES, BASIS_RANDOM } basis;
 
 /* One entry for each item of the catalogue. */
 typedef struct ranking {
@@ -22,6 +19,7 @@ typedef struct prediction {
     int32_t item;
     basis basis;
     double rating; /* NaN where the model has no opinion */
+    double margin; /* half the width of a 90% interval, where the model has one */
     bool may_leave_scale;
 } prediction;
 
@@ -47,12 +45,22 @@ typedef struct training {
     const baseline *base;
 } training;
 
+/* The profile of an item that nothing mentions, which ends every catalogue. */
+static inline profile blank_item(int32_t index) {
+    return (profile){.id = "", .index = index, .is_newcomer = true};
+}
+
+/* The job's items with these fresh ones, the last of which is the blank. O(items). */
+THAW_CHECKED thaw_status catalogue_open(const training *job, const profile *fresh,
+                                        int32_t fresh_count, catalogue *items);
+
 typedef struct model_kind {
     const char *name;
     const char *summary;
     const option *options;
     const preset *presets;
     size_t state_size; /* the state starts zeroed, with its options set */
+    bool has_intervals;
 
     /* Optional. */
     thaw_status (*fit)(const training *job, void *state);
@@ -69,14 +77,19 @@ typedef struct model_kind {
 
     /* Scores every item for one user. */
     void (*rank)(void *scorer, const profile *user, ranking *scores);
-    /* Predicts one user's ratings. Implicit feedback has none, so there `rank` is used. */
+    /* Optional: predicts one user's ratings, which otherwise come from the biases. Implicit
+     * feedback has none, so there `rank` is used. */
     void (*predict)(void *scorer, const profile *user, prediction *ratings, int64_t count);
     /* Optional: explains an item after `rank` for the same user. */
     void (*explain)(void *scorer, const profile *user, int32_t item, reason *why);
-    /* Optional: changes how `similar` compares users or items. */
+    /* Optional: scores the users or items by their likeness to one of them; the scores come as NaN.
+     * Without it histories are compared, in a way that `likeness` can change. */
+    void (*similar)(void *scorer, thaw_side side, const profile *asker, ranking *scores);
     void (*likeness)(const void *state, const dataset *data, search_options *options);
     /* Optional: for a model that learns in epochs. */
     learning_curves (*curves)(const void *state);
+    /* Optional: whether answers read the events' times, which --strip must then keep. */
+    bool (*uses_times)(const void *state);
 } model_kind;
 
 /* Ends with NULL. The first is the default. */

@@ -41,18 +41,15 @@ thaw_status thaw_train_check(thaw_context *context, const thaw_train_options *op
     thaw_status status = configure(context, &trial, options->model, options->settings);
     arena_free(&trial.memory);
     TRY(status);
+    TRY(check_types(context, options->data.types, NULL));
     return feedback_check(context, &options->data);
 }
 
 thaw_status model_extend(thaw_context *context, arena *memory, const thaw_model *model,
                          const profile *fresh, int32_t fresh_count, extended_model *extended) {
-    extended->items = (catalogue){.data = &model->data,
-                                  .count = fresh[fresh_count - 1].index + 1,
-                                  .fresh_count = fresh_count,
-                                  .fresh = fresh,
-                                  .base = &extended->base};
+    training job = {context, memory, &model->data, &model->base};
+    TRY(catalogue_open(&job, fresh, fresh_count, &extended->items));
     extended->extension = &extended->items;
-    TRY(baseline_extend(context, memory, &model->base, &extended->items, &extended->base));
     if (!model->kind->extend) {
         return THAW_OK;
     }
@@ -71,11 +68,13 @@ static thaw_status make_ready(thaw_context *context, thaw_model *model) {
     return model_extend(context, &model->memory, model, blank, 1, &model->plain);
 }
 
-/* No model reads times or the users' attributes when it answers. */
+/* Answers need the users' features but not their attributes' text. */
 static thaw_status strip(thaw_context *context, thaw_model *model) {
     attribute_rows *users = &model->data.attributes[THAW_USERS];
-    *users = (attribute_rows){.entries.rows = count_of(&model->data, THAW_USERS)};
-    model->data.events.time = NULL;
+    users->values = (texts){0};
+    if (!model->kind->uses_times || !model->kind->uses_times(model->state)) {
+        model->data.events.time = NULL;
+    }
     model->is_stripped = true;
     return sparse_allocate(context, &model->memory, &users->entries, 0, false);
 }

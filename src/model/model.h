@@ -6,7 +6,6 @@
 /* A model made ready for one catalogue. */
 typedef struct extended_model {
     catalogue items;
-    baseline base;
     const void *extension;
 } extended_model;
 
@@ -21,11 +20,6 @@ struct thaw_model {
     void *state;
     extended_model plain; /* for views that bring no fresh item */
 };
-
-/* The profile of an item that nothing mentions, which ends every catalogue. */
-static inline profile blank_item(int32_t index) {
-    return (profile){.id = "", .index = index, .is_newcomer = true};
-}
 
 /* Fills `extended`, which must not move afterwards. The last of the fresh items is the blank. */
 THAW_CHECKED thaw_status model_extend(thaw_context *context, arena *memory, const thaw_model *model,

@@ -10,6 +10,7 @@ typedef struct profile {
     sparse_row history; /* feedback_value by the other side's index in the view */
     event_row events;   /* users only */
     attribute_row attributes;
+    sparse_row features;
 } profile;
 
 /* The items as a view has them: the trained ones, then the new ones, then one blank that stands
@@ -21,5 +22,11 @@ typedef struct catalogue {
      * no event of and the view knows more about. Others stay as trained. */
     int32_t fresh_count;
     const profile *fresh;
+    /* The items with no history at all. */
+    int32_t idle_count;
+    struct idle_item {
+        int32_t index;
+        bool has_features;
+    } * idle;
     const struct baseline *base; /* covers the whole catalogue */
 } catalogue;

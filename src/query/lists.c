@@ -236,7 +236,7 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
 
 thaw_status side_popularity(thaw_context *context, arena *memory, const thaw_view *view,
                             thaw_side side, const float **popularity) {
-    *popularity = view->extended->base.popularity;
+    *popularity = view->extended->items.base->popularity;
     if (side == THAW_ITEMS) {
         return THAW_OK;
     }

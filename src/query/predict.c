@@ -30,12 +30,17 @@ static thaw_status begin(void *shared, worker *self) {
 
 static void predict_ratings(const thaw_view *view, void *scorer, const profile *user,
                             prediction *ratings, int64_t count) {
-    const baseline *base = &view->extended->base;
+    const baseline *base = view->extended->items.base;
     double expected = base->mean + baseline_user_bias(base, user->history);
-    view->model->kind->predict(scorer, user, ratings, count);
+    bool has_own = view->model->kind->predict != NULL;
+    if (has_own) {
+        view->model->kind->predict(scorer, user, ratings, count);
+    }
     for (prediction *one = ratings; one < ratings + count; one++) {
-        if (!isfinite(one->rating)) {
-            *one = (prediction){.item = one->item, .rating = expected + base->item_bias[one->item]};
+        if (!has_own || !isfinite(one->rating)) {
+            *one = (prediction){.item = one->item,
+                                .rating = expected + base->item_bias[one->item],
+                                .margin = 2 * base->spread};
         }
         if (!one->may_leave_scale) {
             one->rating = CLAMP(one->rating, view->meaning.low, view->meaning.high);
@@ -52,7 +57,7 @@ static void predict_scores(const thaw_view *view, predict_space *space, const pr
         bool has_opinion = isfinite(scores->score[one->item]);
         one->basis = has_opinion ? scores->basis[one->item] : BASIS_POPULARITY;
         one->rating = has_opinion ? scores->offset + scores->score[one->item]
-                                  : view->extended->base.popularity[one->item];
+                                  : view->extended->items.base->popularity[one->item];
     }
 }
 
@@ -99,11 +104,17 @@ static thaw_status group_pairs(thaw_context *context, arena *memory, thaw_string
 
 static thaw_status tabulate(thaw_context *context, const predicting *job, thaw_strings users,
                             thaw_strings items, thaw_table **ratings) {
-    static const heading headings[] = {
-        {"user"}, {"item"}, {"rating", THAW_REAL}, {"basis"}, {"newcomer"}};
+    const thaw_view *view = job->view;
+    bool has_intervals = view->model->kind->has_intervals && has_ratings(view->data);
+    const heading headings[] = {{"user"},
+                                {"item"},
+                                {"rating", THAW_REAL},
+                                {has_intervals ? "low" : NULL, THAW_REAL},
+                                {has_intervals ? "high" : NULL, THAW_REAL},
+                                {"basis"},
+                                {"newcomer"}};
     static const char *const newcomers[2][2] = {{"no", "item"}, {"user", "both"}};
     SCRATCH(memory);
-    const thaw_view *view = job->view;
     thaw_table *table = NULL;
     TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));
     for (int64_t pair = 0; pair < users.count; pair++) {
@@ -113,6 +124,8 @@ static thaw_status tabulate(thaw_context *context, const predicting *job, thaw_s
         const cell row[] = {{users.at[pair]},
                             {items.at[pair]},
                             {.number = made.rating},
+                            {.number = MAX(made.rating - made.margin, view->meaning.low)},
+                            {.number = MIN(made.rating + made.margin, view->meaning.high)},
                             {basis_name(made.basis)},
                             {newcomers[new_user][view_is_newcomer(view, THAW_ITEMS, made.item)]}};
         TRY(table_add_row(context, table, row));

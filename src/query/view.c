@@ -44,10 +44,12 @@ profile view_profile(const thaw_view *view, thaw_side side, const char *id) {
     if (is_trained(view, side, found.index)) {
         found.attributes.tables[1] = &view->data->attributes[side];
         found.attributes.rows[1] = found.index;
+        found.features = row_of(&view->data->features[side], found.index);
     }
     if (row >= 0) {
         found.attributes.tables[0] = &extra->attributes;
         found.attributes.rows[0] = row;
+        found.features = row_of(&extra->features, row);
         found.history = row_of(&extra->histories, row);
     }
     if (side == THAW_USERS && row >= 0) {
@@ -68,6 +70,26 @@ static thaw_status mention(thaw_context *context, thaw_view *view, const thaw_da
     return attributes_group(context, &view->memory, &log->attributes[side], NULL,
                             names_count(&extra->ids), &view->data->attributes[side].columns,
                             &extra->attributes);
+}
+
+static thaw_status encode(thaw_context *context, thaw_view *view, thaw_side side) {
+    SCRATCH(scratch);
+    mentioned *extra = &view->extra[side];
+    const encoder *code = &view->data->encoders[side];
+    sparse_row *stored = NULL;
+    ALLOCATE(context, &scratch, stored, names_count(&extra->ids));
+    for (int32_t row = 0; row < names_count(&extra->ids); row++) {
+        if (is_trained(view, side, extra->index_of[row])) {
+            stored[row] = row_of(&view->data->features[side], extra->index_of[row]);
+        }
+    }
+    for (int32_t column = code->columns; column < names_count(&extra->attributes.columns);
+         column++) {
+        notify(context,
+               "the model was not trained with the %s attribute '%s', so it moves no score",
+               side_name(side), name_at(&extra->attributes.columns, column));
+    }
+    return encode_rows(context, &view->memory, code, &extra->attributes, stored, &extra->features);
 }
 
 static thaw_status merge_histories(thaw_context *context, thaw_view *view, const thaw_data *log) {
@@ -161,8 +183,10 @@ static void check_scale(thaw_context *context, const thaw_view *view) {
 }
 
 static thaw_status add_extra(thaw_context *context, thaw_view *view, const thaw_data *log) {
-    TRY(mention(context, view, log, THAW_USERS));
-    TRY(mention(context, view, log, THAW_ITEMS));
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        TRY(mention(context, view, log, side));
+        TRY(encode(context, view, side));
+    }
     TRY(merge_histories(context, view, log));
     TRY(gather_item_histories(context, view));
     check_scale(context, view);

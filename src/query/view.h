@@ -9,6 +9,7 @@ typedef struct mentioned {
     int32_t *index_of; /* each one's index in the view */
     names added;       /* those that training never saw; their indices follow the trained ones */
     attribute_rows attributes;
+    sparse features;
     sparse histories; /* a user's includes what training saw; only a fresh item has one */
 } mentioned;
 

@@ -8,7 +8,7 @@
 #include <omp.h>
 #include <string.h>
 
-enum { ROW_PADDING = 16, TILE = 32 };
+enum { TILE = 32 };
 
 static void restore_threads(const int *threads) {
     omp_set_num_threads(*threads);
@@ -26,7 +26,7 @@ static int swap_threads(const thaw_context *context) {
 
 thaw_status dense_allocate(thaw_context *context, arena *memory, int32_t rows, int32_t columns,
                            dense *matrix) {
-    int32_t stride = (int32_t)divide_up(MAX(columns, 1), ROW_PADDING) * ROW_PADDING;
+    int32_t stride = dense_stride(columns);
     *matrix = (dense){.rows = rows, .columns = columns, .stride = stride};
     ALLOCATE(context, memory, matrix->at, (int64_t)rows * stride);
     return THAW_OK;
@@ -102,5 +102,23 @@ thaw_status dense_eigen(thaw_context *context, dense matrix, float *values) {
     int outcome = 0;
     LAPACK_ssyevd("V", "U", &size, matrix.at, &matrix.stride, values, reals, &real_count, wholes,
                   &whole_count, &outcome);
+    return check_lapack(context, outcome);
+}
+
+thaw_status dense_orthogonalise(thaw_context *context, dense matrix) {
+    SCRATCH(scratch);
+    USE_THREADS_OF(context);
+    int size = matrix.rows;
+    int real_count = 64 * size;
+    dense left = {0};
+    dense right = {0};
+    float *reals = NULL;
+    TRY(dense_allocate(context, &scratch, size, size, &left));
+    TRY(dense_allocate(context, &scratch, size, size, &right));
+    ALLOCATE(context, &scratch, reals, size + real_count);
+    int outcome = 0;
+    LAPACK_sgesvd("A", "A", &size, &size, matrix.at, &matrix.stride, reals, right.at, &right.stride,
+                  left.at, &left.stride, reals + size, &real_count, &outcome);
+    dense_multiply(context, (product){.a = left, .b = right}, matrix);
     return check_lapack(context, outcome);
 }

@@ -24,7 +24,12 @@ static inline dense dense_columns(dense matrix, int32_t first, int32_t count) {
     return (dense){matrix.rows, count, matrix.stride, matrix.at + first};
 }
 
-/* Zeroed. Rows are padded with zeros to a multiple of 16 floats, so kernels need no tail loop. */
+/* Rows are padded with zeros to a multiple of 16 floats, so that kernels need no tail loop. */
+static inline int32_t dense_stride(int32_t columns) {
+    return columns > 0 ? (columns + 15) / 16 * 16 : 16;
+}
+
+/* Zeroed, and padded. */
 THAW_CHECKED thaw_status dense_allocate(thaw_context *context, arena *memory, int32_t rows,
                                         int32_t columns, dense *matrix);
 
@@ -54,3 +59,6 @@ THAW_CHECKED thaw_status dense_invert(thaw_context *context, dense matrix);
 
 /* Replaces a symmetric matrix by its eigenvectors, one to a row, in order of rising value. */
 THAW_CHECKED thaw_status dense_eigen(thaw_context *context, dense matrix, float *values);
+
+/* Replaces a square matrix by the orthogonal one nearest to it. */
+THAW_CHECKED thaw_status dense_orthogonalise(thaw_context *context, dense matrix);

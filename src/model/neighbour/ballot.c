@@ -4,10 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* A logistic curve of this slope is close to the normal distribution function. */
-static const double LOGISTIC_SLOPE = 1.7;
-/* How many typical ratings an item's rate of being liked is damped with. */
-static const double RATE_DAMPING = 10;
 /* The length of history at which the neighbours are half believed. */
 static const double HISTORY_DAMPING = 3;
 
@@ -33,12 +29,6 @@ static double voted_rating(const ballot *box, int32_t item) {
            tally.residuals / (tally.weight + box->options->damping);
 }
 
-/* The item's rate of being liked, moved by how far the user is expected above its usual rating. */
-static double chance_of_liking(const baseline *base, double rate, double above) {
-    float exponent = (float)CLAMP(-LOGISTIC_SLOPE * above / base->spread, -30, 30);
-    return rate / (rate + (1 - rate) * expf(exponent));
-}
-
 /* `trust` is the share of the neighbours' verdict that counts. */
 static double chance_score(const ballot *box, double user_bias, double trust, int32_t item) {
     const baseline *base = box->items->base;
@@ -50,9 +40,8 @@ static double chance_score(const ballot *box, double user_bias, double trust, in
     double rating = voted_rating(box, item);
     double verdict = isnan(rating) ? 0 : rating - base->mean - base->item_bias[item] - user_bias;
     double above = user_bias + trust * verdict;
-    double rate = (base->likers[item] + RATE_DAMPING * base->liked_rate) /
-                  (base->raters[item] + RATE_DAMPING);
-    return reach * chance_of_liking(base, rate, above) / (box->reach_is_liking ? rate : 1);
+    double usual = box->reach_is_liking ? chance_of_liking(base, item, 0) : 1;
+    return reach * chance_of_liking(base, item, above) / usual;
 }
 
 void ballot_rank(const ballot *box, const profile *user, ranking *scores) {

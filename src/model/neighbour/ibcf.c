@@ -1,5 +1,4 @@
 /* `ibcf`: the items that are similar to those in the history. */
-#include "io/store_data.h"
 #include "model/neighbour/item_links.h"
 
 #include <math.h>
@@ -31,11 +30,7 @@ static thaw_status fit(const training *job, void *state) {
 }
 
 static thaw_status store_state(store file, const dataset *data, void *state) {
-    item_links *links = &((ibcf *)state)->links;
-    int32_t items = count_of(data, THAW_ITEMS);
-    TRY(store_sparse(store_part(file, "taste"), &links->taste, items, items));
-    TRY(store_sparse(store_part(file, "habit"), &links->habit, items, items));
-    return store_require(file, "value", links->taste.value && links->habit.value);
+    return links_store(file, data, &((ibcf *)state)->links);
 }
 
 static thaw_status extend(thaw_context *context, arena *memory, const void *state,
@@ -75,7 +70,7 @@ static double residual_at(const ballot *box, sparse_row history, int32_t at) {
 static double pull_of(const ballot *box, double value) {
     const feedback *scale = &box->items->data->meaning;
     if (!has_ratings(box->items->data)) {
-        return copysign(log2(1 + fabs(value)), value);
+        return copysign(evidence_of(scale, value), value);
     }
     double range = scale->high - scale->low;
     return range > 0 ? CLAMP(1 - 1.2 * (scale->high - value) / range, -0.2, 1) : 1;
@@ -128,9 +123,7 @@ static double link_between(const ibcf_scorer *self, bool is_taste, int32_t from,
     double weight = 0;
     for (int layer = 0; layer < COUNT_OF(self->links); layer++) {
         const item_links *links = self->links[layer];
-        sparse_row row = links_from(is_taste ? &links->taste : &links->habit, from);
-        int32_t at = row_find(row, to);
-        weight += at < 0 ? 0 : value_at(row, at);
+        weight += entry_of(is_taste ? &links->taste : &links->habit, from, to);
     }
     return weight;
 }

@@ -1,5 +1,7 @@
 #include "model/neighbour/item_links.h"
 
+#include "io/store_data.h"
+
 /* One of the two neighbourhoods, while it is being built. */
 typedef struct linking {
     const training *job;
@@ -121,4 +123,11 @@ thaw_status links_fold_in(thaw_context *context, arena *memory, const neighbour_
     training job = {context, memory, items->data, items->base};
     TRY(build(&job, options, true, items, &links->taste));
     return build(&job, options, false, items, &links->habit);
+}
+
+thaw_status links_store(store file, const dataset *data, item_links *links) {
+    int32_t items = count_of(data, THAW_ITEMS);
+    TRY(store_sparse(store_part(file, "taste"), &links->taste, items, items));
+    TRY(store_sparse(store_part(file, "habit"), &links->habit, items, items));
+    return store_require(file, "value", links->taste.value && links->habit.value);
 }

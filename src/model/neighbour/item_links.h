@@ -17,3 +17,5 @@ THAW_CHECKED thaw_status links_fit(const training *job, const neighbour_options 
 THAW_CHECKED thaw_status links_fold_in(thaw_context *context, arena *memory,
                                        const neighbour_options *options, const catalogue *items,
                                        item_links *links);
+
+THAW_CHECKED thaw_status links_store(store file, const dataset *data, item_links *links);

@@ -1,0 +1,150 @@
+#include "data/values.h"
+
+#include "base/numbers.h"
+#include "base/times.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const type_names[TYPE_COUNT] = {"number", "category", "list",  "date",
+                                            "text",   "vector",   "ignore"};
+
+/* A column has a type if this share of its values do; the rest then count as missing. */
+static const double NEARLY_ALL = 0.9;
+
+bool parse_scalar(const char *text, double *number) {
+    return (parse_number(text, number) && fabs(*number) < 1e30) || parse_date(text, number);
+}
+
+int32_t parse_vector(const char *text, double *numbers, int32_t room) {
+    static const char between[] = " ,;|[](){}\t\r\n";
+    int32_t count = 0;
+    for (text += strspn(text, between); *text; text += strspn(text, between)) {
+        char word[64] = {0};
+        double number = 0;
+        size_t length = strcspn(text, between);
+        memcpy(word, text, MIN(length, sizeof word - 1));
+        if (length >= sizeof word || !parse_number(word, &number) || fabs(number) > 1e15) {
+            return 0;
+        }
+        if (count < room) {
+            numbers[count] = number;
+        }
+        count++;
+        text += length;
+    }
+    return count;
+}
+
+static bool is_letter(char byte) {
+    return (unsigned char)byte >= 128 || (byte >= '0' && byte <= '9') ||
+           (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+
+static void take_token(tokens *cursor, const char *first, const char *end) {
+    while (end > first && end[-1] == ' ') {
+        end--;
+    }
+    int length = 0;
+    for (; first < end && length < LONGEST_TOKEN; first++) {
+        cursor->text[length++] =
+            (char)(*first >= 'A' && *first <= 'Z' ? *first + 'a' - 'A' : *first);
+    }
+    cursor->text[length] = '\0';
+}
+
+bool next_token(tokens *cursor) {
+    const char *first = cursor->rest;
+    bool is_whole = !cursor->is_begun && cursor->type != TYPE_LIST;
+    cursor->is_begun = true;
+    if (is_whole) {
+        take_token(cursor, first, first + strlen(first));
+        cursor->rest += cursor->type == TYPE_TEXT ? 0 : strlen(first);
+        return *first != '\0';
+    }
+    const char *end = NULL;
+    if (cursor->type == TYPE_LIST) {
+        first += strspn(first, "| ");
+        end = first + strcspn(first, "|");
+    } else {
+        while (*first && !is_letter(*first)) {
+            first++;
+        }
+        for (end = first; is_letter(*end);) {
+            end++;
+        }
+    }
+    take_token(cursor, first, end);
+    cursor->rest = end;
+    return end > first;
+}
+
+/* How many of a column's values are of each form. */
+typedef struct census {
+    double numbers;
+    double dates;
+    double vectors;
+    double lists;
+    double words;
+    double codes;  /* whole numbers of five digits or more, as long as the first value */
+    double padded; /* whole numbers with a leading zero */
+    double round;  /* whole numbers that end in zero */
+    double whole;
+} census;
+
+static void count_value(const char *value, const char *first, int32_t dimensions, census *seen) {
+    double number = 0;
+    size_t length = strlen(value);
+    bool is_whole = strspn(value, "0123456789") == length;
+    seen->numbers += parse_number(value, &number);
+    seen->dates += parse_date(value, &number);
+    seen->vectors +=
+        dimensions > 1 && strpbrk(value, ".[") && parse_vector(value, NULL, 0) == dimensions;
+    seen->lists += strchr(value, '|') != NULL;
+    seen->whole += is_whole;
+    seen->codes += is_whole && length >= 5 && length <= 6 && length == strlen(first);
+    seen->padded += is_whole && length > 1 && value[0] == '0';
+    seen->round += is_whole && value[length - 1] == '0';
+    for (const char *space = value; space; space = strchr(space + 1, ' ')) {
+        seen->words++;
+    }
+}
+
+/* Postcodes and ids are written as numbers, but their size means nothing. */
+static bool is_code(const char *heading, const census *seen, double count) {
+    folded_name name = fold_name(heading);
+    size_t length = strlen(heading);
+    bool ends_in_id = length > 2 && (strcmp(heading + length - 2, "Id") == 0 ||
+                                     strcasecmp(heading + length - 3, "_id") == 0);
+    bool is_named = ends_in_id || strstr(name.text, "zip") || strstr(name.text, "code") ||
+                    strstr(name.text, "postal");
+    return seen->whole >= NEARLY_ALL * count &&
+           (is_named || seen->padded > 0 ||
+            (seen->codes >= 0.98 * count && count >= 20 && seen->round < 0.3 * count));
+}
+
+attribute_type infer_type(const char *heading, const char *const *values, int64_t count) {
+    if (count == 0) {
+        return TYPE_IGNORED;
+    }
+    census seen = {0};
+    int32_t dimensions = parse_vector(values[0], NULL, 0);
+    for (int64_t at = 0; at < count; at++) {
+        count_value(values[at], values[0], dimensions, &seen);
+    }
+    double most = NEARLY_ALL * (double)count;
+    if (seen.numbers >= most) {
+        return is_code(heading, &seen, (double)count) ? TYPE_CATEGORY : TYPE_NUMBER;
+    }
+    if (seen.dates >= most) {
+        return TYPE_DATE;
+    }
+    if (seen.vectors >= most) {
+        return TYPE_VECTOR;
+    }
+    if (seen.lists > 0.05 * (double)count) {
+        return TYPE_LIST;
+    }
+    return seen.words > 1.8 * (double)count ? TYPE_TEXT : TYPE_CATEGORY;
+}

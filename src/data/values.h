@@ -1,0 +1,40 @@
+/* What an attribute's text holds: its type, and its numbers or tokens. */
+#pragma once
+
+#include "data/attributes.h"
+
+typedef enum attribute_type {
+    TYPE_NUMBER,
+    TYPE_CATEGORY,
+    TYPE_LIST,
+    TYPE_DATE,
+    TYPE_TEXT,
+    TYPE_VECTOR,
+    TYPE_IGNORED,
+    TYPE_COUNT,
+} attribute_type;
+
+extern const char *const type_names[TYPE_COUNT];
+
+/* Judges a column by its heading and its values, none of which is empty. */
+attribute_type infer_type(const char *heading, const char *const *values, int64_t count);
+
+/* A number, or a date as Unix seconds. */
+bool parse_scalar(const char *text, double *number);
+
+/* Numbers separated by spaces, commas, semicolons or bars, in brackets or not. Stores the first
+ * `room` of them and returns how many there are, or 0 if anything else is in the text. */
+int32_t parse_vector(const char *text, double *numbers, int32_t room);
+
+enum { LONGEST_TOKEN = 120 };
+
+/* The tokens of a category (itself), a list (its members) or a text (itself, then its words). */
+typedef struct tokens {
+    const char *rest;
+    attribute_type type;
+    bool is_begun;
+    char text[LONGEST_TOKEN + 1]; /* in lower case, cut to fit */
+} tokens;
+
+/* Start with `(tokens){value, type}`. False once there are no more. */
+bool next_token(tokens *cursor);

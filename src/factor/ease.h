@@ -1,0 +1,27 @@
+/* EASE (Steck 2019): each item's column is regressed on all the others, in closed form. */
+#pragma once
+
+#include "data/sparse.h"
+#include "kernel/kernels.h"
+
+enum {
+    EASE_MOST_DENSE = 4096,  /* items for which all weights are kept */
+    EASE_KEPT = 256,         /* beyond that, each item's strongest weights */
+    EASE_MOST_SOLVED = 8192, /* the largest matrix that is inverted */
+};
+
+/* Row j holds what an event on item j adds to each item's score. */
+typedef struct ease_weights {
+    dense all; /* if there are few enough items; otherwise `strongest` */
+    sparse strongest;
+    float *inverse_diagonal; /* of X'X + penalty; 0 for an item that was left out */
+} ease_weights;
+
+/* Exact where users or items number at most EASE_MOST_SOLVED; beyond that, only so many of the most
+ * used items take part. O(the lesser count cubed). */
+THAW_CHECKED thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix,
+                                  double penalty, ease_weights *fitted);
+
+/* Adds a history's scores to `scores`, which is padded as a dense row is. */
+void ease_score(const kernels *kernel, const ease_weights *weights, weighted_rows history,
+                float *scores);

@@ -1,0 +1,322 @@
+#include "factor/gibbs.h"
+
+#include "base/numbers.h"
+#include "base/parallel.h"
+
+#include <string.h>
+
+/* Users differ in how noisily they rate; this is the shape of the gamma prior on that. */
+static const double NOISE_SHAPE = 6;
+/* Implicit cells have no noise to measure, so an observed one is given this precision. */
+static const double IMPLICIT_SHARPNESS = 40;
+/* Weak gamma priors on the precision of the factors, and of the regression's weights. */
+static const double FACTOR_RATE = 0.1;
+static const double WEIGHT_RATE = 0.001;
+
+enum { ROTATED_AT_ONCE = 256 };
+
+typedef struct chain_side {
+    dense sample;
+    regression prior; /* its residuals are the sample less the prior mean */
+    float *variances; /* of those residuals */
+    dense precision;
+    int32_t longest;
+    int32_t active;
+} chain_side;
+
+typedef struct chain {
+    const factor_problem *problem;
+    const posterior *result;
+    const kernels *kernel;
+    chain_side sides[2];
+    float *sharpness; /* each user's noise precision */
+    double mean_sharpness;
+    int32_t sweep;
+    int side;
+    float share; /* of this sweep in the averages; 0 while burning in */
+} chain;
+
+typedef struct row_space {
+    dense gram;
+    float *mean;
+    float *noise;
+    float *weight;
+    float *pull;
+} row_space;
+
+static random_stream stream_for(const chain *run, int side, int64_t row) {
+    return random_open(run->problem->seed + (uint64_t)run->sweep + 1, (uint64_t)(row * 2 + side));
+}
+
+static bool is_unit(const chain *run, int side, int32_t column) {
+    return run->problem->has_biases && column == unit_column(side);
+}
+
+static thaw_status begin_rows(void *shared, worker *self) {
+    const chain *run = shared;
+    const chain_side *own = &run->sides[run->side];
+    row_space *space = NULL;
+    ALLOCATE(self->context, &self->memory, space, 1);
+    ALLOCATE(self->context, &self->memory, space->mean, own->sample.stride);
+    ALLOCATE(self->context, &self->memory, space->noise, own->sample.stride);
+    ALLOCATE(self->context, &self->memory, space->weight, own->longest);
+    ALLOCATE(self->context, &self->memory, space->pull, own->longest);
+    self->local = space;
+    return dense_allocate(self->context, &self->memory, own->sample.columns, own->sample.columns,
+                          &space->gram);
+}
+
+static void sample_sharpness(chain *run, int32_t user, row_terms terms, float *fitted,
+                             random_stream *stream) {
+    int32_t count = terms.weights.count;
+    run->kernel->score_rows(terms.others, terms.weights.index, count,
+                            dense_row(run->sides[THAW_USERS].sample, user), fitted);
+    float squares = 0;
+    for (int32_t at = 0; at < count; at++) {
+        squares += (terms.pull[at] - fitted[at]) * (terms.pull[at] - fitted[at]);
+    }
+    double rate = NOISE_SHAPE / run->mean_sharpness + squares / 2.0;
+    run->sharpness[user] = (float)random_gamma(stream, NOISE_SHAPE + count / 2.0, rate);
+    run->result->noise[user] += run->share / run->sharpness[user];
+}
+
+static void sample_row(chain *run, const row_space *space, int32_t row, row_terms terms) {
+    const chain_side *own = &run->sides[run->side];
+    random_stream stream = stream_for(run, run->side, row);
+    float *sample = dense_row(own->sample, row);
+    float *residual = dense_row(own->prior.residuals, row);
+    for (int32_t at = 0; at < own->sample.columns; at++) {
+        space->mean[at] = is_unit(run, run->side, at) ? 1 : sample[at] - residual[at];
+        space->noise[at] = random_normal(&stream);
+        sample[at] = space->mean[at] / own->variances[at];
+    }
+    for (int32_t at = 0; at < terms.weights.count; at++) {
+        float sharpness = run->sharpness[run->side == THAW_USERS ? row : terms.weights.index[at]];
+        space->weight[at] = sharpness * terms.weights.weight[at];
+        space->pull[at] = sharpness * terms.pull[at];
+    }
+    row_terms scaled = terms;
+    scaled.weights.weight = space->weight;
+    scaled.pull = space->pull;
+    solve_row(run->kernel, &scaled, space->noise, space->gram, sample);
+    for (int32_t at = 0; at < own->sample.columns; at++) {
+        residual[at] = sample[at] - space->mean[at];
+    }
+    if (run->side == THAW_USERS && !run->problem->is_implicit) {
+        sample_sharpness(run, row, terms, space->pull, &stream);
+    }
+}
+
+static thaw_status sample_rows(void *shared, worker *self, int64_t first, int64_t end) {
+    chain *run = shared;
+    for (int32_t row = (int32_t)first; row < end; row++) {
+        row_terms terms =
+            terms_of(&run->problem->seen[run->side], row, run->sides[1 - run->side].sample,
+                     run->sides[run->side].precision);
+        if (terms.weights.count > 0) {
+            sample_row(run, self->local, row, terms);
+        }
+    }
+    return THAW_OK;
+}
+
+static void sum_squares(dense matrix, float *restrict sums) {
+    memset(sums, 0, (size_t)matrix.columns * sizeof *sums);
+    for (int32_t row = 0; row < matrix.rows; row++) {
+        for (int32_t at = 0; at < matrix.columns; at++) {
+            sums[at] += dense_row(matrix, row)[at] * dense_row(matrix, row)[at];
+        }
+    }
+}
+
+/* The two sides' priors do not depend on each other, so each can have a thread. */
+static thaw_status sample_priors(void *shared, worker *self, int64_t side, int64_t end) {
+    (void)self;
+    (void)end;
+    chain *run = shared;
+    const chain_side *own = &run->sides[side];
+    const regression *prior = &own->prior;
+    random_stream stream = stream_for(run, (int)side, -1);
+    regression_sweep(prior, &stream, own->variances);
+    sum_squares(prior->residuals, own->variances);
+    for (int32_t at = 0; at < own->sample.columns; at++) {
+        double precision =
+            random_gamma(&stream, 1 + own->active / 2.0, FACTOR_RATE + own->variances[at] / 2.0);
+        own->variances[at] =
+            is_unit(run, (int)side, at) ? 1 / UNIT_PRECISION : (float)(1 / precision);
+    }
+    for (int32_t group = 0; group < prior->groups; group++) {
+        int32_t count = prior->first[group + 1] - prior->first[group];
+        float *penalties = dense_row(prior->penalties, group);
+        if (group == prior->groups - 2) {
+            continue; /* the intercept */
+        }
+        sum_squares(dense_rows(prior->weights, prior->first[group], count), penalties);
+        for (int32_t at = 0; at < own->sample.columns; at++) {
+            penalties[at] =
+                own->variances[at] *
+                (float)random_gamma(&stream, 1 + count / 2.0, WEIGHT_RATE + penalties[at] / 2.0);
+        }
+    }
+    return THAW_OK;
+}
+
+static void set_precision(const chain *run) {
+    const chain_side *own = &run->sides[run->side];
+    dense others = run->sides[1 - run->side].sample;
+    dense precision = own->precision;
+    memset(precision.at, 0,
+           (size_t)precision.rows * (size_t)precision.stride * sizeof *precision.at);
+    if (run->problem->is_implicit) {
+        /* On one thread: a chain would magnify any difference in rounding. */
+        dense_multiply(
+            &(thaw_context){.threads = 1},
+            (product){
+                .a = others, .transpose_a = true, .b = others, .scale = (float)run->mean_sharpness},
+            precision);
+    }
+    for (int32_t at = 0; at < precision.rows; at++) {
+        dense_row(precision, at)[at] += 1 / own->variances[at];
+    }
+}
+
+static thaw_status open_side(thaw_context *context, arena *memory, chain *run, int side,
+                             feature_table table) {
+    const sparse *pattern = &run->problem->seen[side].pattern;
+    chain_side *own = &run->sides[side];
+    int32_t width = own->sample.columns;
+    float *scale = NULL;
+    ALLOCATE(context, memory, scale, pattern->rows);
+    for (int32_t row = 0; row < pattern->rows; row++) {
+        scale[row] = row_of(pattern, row).count > 0;
+        own->active += row_of(pattern, row).count > 0;
+        own->longest = MAX(own->longest, row_of(pattern, row).count);
+    }
+    table.row_scale = scale;
+    table.memberships = run->problem->is_implicit ? NULL : &run->problem->seen[1 - side].pattern;
+    TRY(regression_open(context, memory, &table, width, &own->prior));
+    TRY(dense_allocate(context, memory, width, width, &own->precision));
+    ALLOCATE(context, memory, own->variances, own->sample.stride);
+    for (int32_t at = 0; at < width; at++) {
+        own->variances[at] = is_unit(run, side, at) ? 1 / UNIT_PRECISION : 0.05F;
+        for (int32_t row = 0; !is_unit(run, side, at) && row < pattern->rows; row++) {
+            dense_row(own->prior.residuals, row)[at] = dense_row(own->sample, row)[at];
+        }
+    }
+    return THAW_OK;
+}
+
+static thaw_status open_chain(thaw_context *context, arena *memory,
+                              const feature_table attributes[2], chain *run) {
+    factor_problem start = *run->problem;
+    const observations *users = &start.seen[THAW_USERS];
+    TRY(kernels_choose(context, &run->kernel));
+    for (int side = 0; side < 2; side++) {
+        TRY(dense_allocate(context, memory, start.seen[side].pattern.rows,
+                           start.factors[side].columns, &run->sides[side].sample));
+        start.factors[side] = run->sides[side].sample;
+    }
+    initialise_factors(&start, 0.1F);
+    TRY(open_side(context, memory, run, THAW_USERS, attributes[THAW_USERS]));
+    TRY(open_side(context, memory, run, THAW_ITEMS, attributes[THAW_ITEMS]));
+    double weight = 0;
+    for (int64_t at = 0; at < sparse_count(&users->pattern); at++) {
+        weight += users->weight[at] / (double)sparse_count(&users->pattern);
+    }
+    run->mean_sharpness = start.is_implicit ? IMPLICIT_SHARPNESS / (1 + weight) : 1.5;
+    ALLOCATE(context, memory, run->sharpness, users->pattern.rows);
+    for (int32_t user = 0; user < users->pattern.rows; user++) {
+        run->sharpness[user] = (float)run->mean_sharpness;
+    }
+    return THAW_OK;
+}
+
+static thaw_status sweep(thaw_context *context, chain *run) {
+    const sparse *users = &run->problem->seen[THAW_USERS].pattern;
+    for (run->side = 0; run->side < 2; run->side++) {
+        set_precision(run);
+        TRY(parallel_run(context, &(parallel_loop){.count = run->sides[run->side].sample.rows,
+                                                   .grain = 32,
+                                                   .shared = run,
+                                                   .begin = begin_rows,
+                                                   .body = sample_rows}));
+    }
+    double total = 0;
+    for (int32_t user = 0; user < users->rows; user++) {
+        total += row_of(users, user).count ? run->sharpness[user] : 0;
+    }
+    run->mean_sharpness = MIN(total / run->sides[THAW_USERS].active, 100);
+    return parallel_run(context,
+                        &(parallel_loop){.count = 2, .shared = run, .body = sample_priors});
+}
+
+/* The model does not change when both sides are rotated, so the chain drifts through rotations and
+ * a plain average would fade to 0. This finds the rotation that best matches the average so far. */
+static thaw_status find_rotation(thaw_context *context, const chain *run, dense rotation) {
+    int32_t skipped = run->problem->has_biases ? 2 : 0;
+    int32_t rank = rotation.rows - skipped;
+    dense free_part = dense_columns(dense_rows(rotation, skipped, rank), skipped, rank);
+    memset(rotation.at, 0, (size_t)rotation.rows * (size_t)rotation.stride * sizeof *rotation.at);
+    for (int32_t at = 0; at < rotation.rows; at++) {
+        dense_row(rotation, at)[at] = at < skipped ? 1 : 1e-6F;
+    }
+    for (int side = 0; side < 2; side++) {
+        dense_multiply(context,
+                       (product){.a = dense_columns(run->sides[side].sample, skipped, rank),
+                                 .transpose_a = true,
+                                 .b = dense_columns(run->problem->factors[side], skipped, rank),
+                                 .keep = 1},
+                       free_part);
+    }
+    return dense_orthogonalise(context, free_part);
+}
+
+static thaw_status add_to_averages(thaw_context *context, const chain *run) {
+    SCRATCH(scratch);
+    int32_t width = run->problem->factors[0].columns;
+    dense rotation = {0};
+    dense rotated = {0};
+    TRY(dense_allocate(context, &scratch, width, width, &rotation));
+    TRY(dense_allocate(context, &scratch, ROTATED_AT_ONCE, width, &rotated));
+    TRY(find_rotation(context, run, rotation));
+    for (int side = 0; side < 2; side++) {
+        dense sample = run->sides[side].sample;
+        for (int32_t first = 0; first < sample.rows; first += ROTATED_AT_ONCE) {
+            rotated.rows = MIN(ROTATED_AT_ONCE, sample.rows - first);
+            dense_multiply(context,
+                           (product){.a = dense_rows(sample, first, rotated.rows), .b = rotation},
+                           rotated);
+            float *means = dense_row(run->problem->factors[side], first);
+            float *squares = dense_row(run->result->variances[side], first);
+            for (int64_t at = 0; at < (int64_t)rotated.rows * rotated.stride; at++) {
+                means[at] += run->share * rotated.at[at];
+                squares[at] += run->share * rotated.at[at] * rotated.at[at];
+            }
+        }
+    }
+    return THAW_OK;
+}
+
+thaw_status gibbs_fit(thaw_context *context, const factor_problem *problem,
+                      const feature_table attributes[2], const posterior *result) {
+    SCRATCH(scratch);
+    chain run = {.problem = problem, .result = result};
+    TRY(open_chain(context, &scratch, attributes, &run));
+    int32_t burn_in = problem->sweeps / 4;
+    for (; run.sweep < problem->sweeps; run.sweep++) {
+        TRY(report_progress(context, "Sampling factors", run.sweep, problem->sweeps));
+        run.share = run.sweep < burn_in ? 0 : 1 / (float)(problem->sweeps - burn_in);
+        TRY(sweep(context, &run));
+        if (run.share > 0) {
+            TRY(add_to_averages(context, &run));
+        }
+    }
+    for (int side = 0; side < 2; side++) {
+        dense squares = result->variances[side];
+        for (int64_t at = 0; at < (int64_t)squares.rows * squares.stride; at++) {
+            float mean = problem->factors[side].at[at];
+            squares.at[at] = MAX(squares.at[at] - mean * mean, 0);
+        }
+    }
+    return THAW_OK;
+}

@@ -1,0 +1,49 @@
+/* Linear maps from sparse features to many targets at once, with one penalty for each group of
+ * features, so that a useless attribute is shrunk away and a telling one is not. */
+#pragma once
+
+#include "base/random.h"
+#include "data/sparse.h"
+#include "kernel/kernels.h"
+
+typedef struct feature_table {
+    const sparse *features; /* rows x features */
+    int32_t groups;
+    const int32_t *first;   /* each group's first feature, then the number of features */
+    const float *row_scale; /* the root of each row's weight; 0 leaves the row out */
+    /* Optional: a further group, in which each row has 1 / sqrt(its count) at each of its entries.
+     * It is given transposed. */
+    const sparse *memberships;
+} feature_table;
+
+/* The columns are the features, the intercept (a group of its own), then the memberships. */
+typedef struct regression {
+    const kernels *kernel;
+    int32_t groups;
+    int32_t *first;
+    int64_t *start; /* each column's entries */
+    int32_t *row;
+    float *value;
+    float *squares;  /* each column's sum of them */
+    dense weights;   /* columns x targets */
+    dense penalties; /* groups x targets */
+    dense residuals; /* rows x targets; the caller puts the scaled targets here */
+    float *step;
+} regression;
+
+THAW_CHECKED thaw_status regression_open(thaw_context *context, arena *memory,
+                                         const feature_table *table, int32_t targets,
+                                         regression *opened);
+
+/* Updates each column's weights in turn, and the residuals with them. O(entries x targets). With a
+ * stream it draws them instead, given each target's residual variance: a Gibbs sweep. */
+void regression_sweep(const regression *fit, random_stream *stream, const float *variances);
+
+/* Ridge regression with nothing to tune: each group's penalty maximises the evidence. `weights` has
+ * a row for each feature and one for the intercept. *optimism receives the ratio of the squared
+ * error to expect on new rows to that on these. */
+THAW_CHECKED thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense targets,
+                                   dense weights, double *optimism);
+
+/* Writes weights.columns numbers. */
+void ridge_predict(dense weights, sparse_row features, float *predicted);

@@ -1,0 +1,138 @@
+/* `auto`'s lists, ratings, reasons and neighbours. */
+#include "model/auto/auto.h"
+#include "model/auto/rehearsal.h"
+
+#include <string.h>
+
+typedef struct auto_extension {
+    const auto_model *model;
+    signal_source source;
+} auto_extension;
+
+typedef struct auto_scorer {
+    const auto_model *model;
+    signal_reader reader;
+    float *scores; /* padded, for the kernels */
+} auto_scorer;
+
+thaw_status auto_extend(thaw_context *context, arena *memory, const void *state,
+                        const catalogue *items, const void **extension) {
+    auto_extension *made = NULL;
+    ALLOCATE(context, memory, made, 1);
+    made->model = state;
+    *extension = made;
+    return signals_extend(context, memory, &made->model->fitted, items, &made->source);
+}
+
+thaw_status auto_begin(thaw_context *context, arena *memory, const void *extension, void **scorer) {
+    const auto_extension *shared = extension;
+    auto_scorer *self = NULL;
+    ALLOCATE(context, memory, self, 1);
+    RESERVE(context, memory, self->scores, dense_stride(shared->source.items->count));
+    self->model = shared->model;
+    *scorer = self;
+    return signals_begin(context, memory, &shared->source, &self->reader);
+}
+
+/* A rehearsal hides all of a new item's events but only a share of the others', as befits an item
+ * that nobody has had the chance to take. One that was on offer in training and not taken has no
+ * such advantage. */
+static void discount_idle_items(const auto_scorer *self) {
+    const catalogue *items = self->reader.source->items;
+    for (int32_t at = 0; !self->model->is_by_time && at < items->idle_count; at++) {
+        if (items->idle[at].index < count_of(items->data, THAW_ITEMS)) {
+            self->scores[items->idle[at].index] /= HIDDEN_ONE_IN;
+        }
+    }
+}
+
+/* The score is the item's share of the user's next likes among the trained items they lack. */
+void auto_rank(void *scorer, const profile *user, ranking *scores) {
+    auto_scorer *self = scorer;
+    const signal_source *source = self->reader.source;
+    const catalogue *items = source->items;
+    int32_t trained = count_of(items->data, THAW_ITEMS);
+    blend network = *self->model->lists;
+    read_signals(&self->reader, user, false);
+    blend_fix_inputs(&network, self->reader.all.inputs, CONTEXTS, self->reader.context);
+    source->kernel->blend_signals(&network, &self->reader.all, self->scores);
+    source->kernel->exponentiate(self->scores, items->count, self->scores[0]);
+    discount_idle_items(self);
+    sparse_row seen = row_below(user->history, trained);
+    double sums[4] = {1e-30};
+    for (int32_t item = 0, next = 0; item < trained; item++) {
+        bool is_seen = next < seen.count && seen.index[next] == item;
+        sums[item % 4] += is_seen && seen.count < trained ? 0 : self->scores[item];
+        next += is_seen;
+    }
+    float scale = (float)(1 / (sums[0] + sums[1] + sums[2] + sums[3]));
+    for (int32_t item = 0; item < items->count; item++) {
+        scores->score[item] = self->scores[item] * scale;
+    }
+    mark_bases(items, user, scores->basis);
+}
+
+void auto_predict(void *scorer, const profile *user, prediction *ratings, int64_t count) {
+    enum { AT_ONCE = 16 };
+    auto_scorer *self = scorer;
+    const signal_source *source = self->reader.source;
+    const factor_model *tastes = &self->model->fitted.tastes;
+    float inputs[BLEND_MOST_INPUTS][AT_ONCE] = {0};
+    signal_set signals = {.inputs = self->reader.all.inputs + CONTEXTS + PAIR_INPUTS,
+                          .count = AT_ONCE};
+    for (int32_t input = 0; input < signals.inputs; input++) {
+        signals.at[input] = inputs[input];
+    }
+    read_signals(&self->reader, user, true);
+    for (int64_t first = 0; first < count; first += AT_ONCE) {
+        prediction *some = ratings + first;
+        int size = (int)MIN(AT_ONCE, count - first);
+        for (int at = 0; at < size; at++) {
+            float deviation =
+                rating_inputs(&self->reader, some[at].item, (float *)inputs + at, AT_ONCE);
+            some[at].margin =
+                tastes->scale * deviation *
+                self->model->margins[situation_of(user, source->items, some[at].item)];
+            some[at].basis = basis_for(source->items, user, some[at].item);
+        }
+        source->kernel->blend_signals(self->model->ratings, &signals, self->scores);
+        for (int at = 0; at < size; at++) {
+            some[at].rating = tastes->mean + tastes->scale * self->scores[at];
+        }
+    }
+}
+
+void auto_explain(void *scorer, const profile *user, int32_t item, reason *why) {
+    factors_explain(((auto_scorer *)scorer)->reader.habits, user, item, why);
+}
+
+static float feature_cosine(sparse_row a, sparse_row b) {
+    double sums[3] = {0}; /* ab, aa, bb */
+    for (int32_t at = 0; at < b.count; at++) {
+        int32_t other = row_find(a, b.index[at]);
+        sums[0] += other < 0 ? 0 : value_at(a, other) * value_at(b, at);
+        sums[2] += value_at(b, at) * value_at(b, at);
+    }
+    for (int32_t at = 0; at < a.count; at++) {
+        sums[1] += value_at(a, at) * value_at(a, at);
+    }
+    return sums[0] != 0 ? (float)(sums[0] / sqrt(sums[1] * sums[2])) : 0;
+}
+
+/* Items are alike by who comes to them, and the less history they have, the more by attributes. */
+void auto_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores) {
+    const auto_scorer *self = scorer;
+    const signal_source *source = self->reader.source;
+    factors_similar(self->reader.habits, side, asker, scores);
+    if (side != THAW_ITEMS || asker->index < 0) {
+        return;
+    }
+    const sparse_row *features = source->content.features;
+    const float *scarcity = dense_row(source->item_signals, SIGNAL_SCARCITY);
+    for (int32_t item = 0; features[asker->index].count && item < source->items->count - 1;
+         item++) {
+        float share = 0.15F + 0.5F * MAX(scarcity[asker->index], scarcity[item]);
+        scores->score[item] +=
+            share * (feature_cosine(features[asker->index], features[item]) - scores->score[item]);
+    }
+}

@@ -1,0 +1,109 @@
+#include "model/auto/content.h"
+
+/* A feature that more than one item in this many has is quicker as a dense row. */
+enum { COMMON = 12 };
+
+int32_t content_signals(const dataset *data) {
+    const encoder *code = &data->encoders[THAW_ITEMS];
+    int32_t count = 0;
+    for (int32_t column = 0; column < code->columns; column++) {
+        count += code->first[column + 1] > code->first[column];
+    }
+    return MIN(count, MOST_CONTENT_SIGNALS);
+}
+
+static void assign_signals(const encoder *code, uint8_t *signal_of) {
+    uint8_t signal = 0;
+    for (int32_t column = 0; column < code->columns; column++) {
+        for (int32_t at = code->first[column]; at < code->first[column + 1]; at++) {
+            signal_of[at] = signal;
+        }
+        signal +=
+            code->first[column + 1] > code->first[column] && signal + 1 < MOST_CONTENT_SIGNALS;
+    }
+}
+
+static thaw_status arrange(thaw_context *context, arena *memory, content_index *index) {
+    SCRATCH(scratch);
+    triplets rare = {0};
+    for (int32_t item = 0; item < index->items->count; item++) {
+        sparse_row own = index->features[item];
+        for (int32_t at = 0; at < own.count; at++) {
+            int32_t row = index->common_row[own.index[at]];
+            if (row >= 0) {
+                dense_row(index->common, row)[item] = (float)value_at(own, at);
+            } else {
+                TRY(triplets_add(context, &scratch, &rare,
+                                 (struct triplet){own.index[at], item, value_at(own, at)}));
+            }
+        }
+    }
+    return sparse_from_triplets(context, memory, &rare, &index->rare);
+}
+
+thaw_status content_open(thaw_context *context, arena *memory, const catalogue *items,
+                         content_index *index) {
+    const sparse *trained = &items->data->features[THAW_ITEMS];
+    *index = (content_index){.items = items, .rare = {trained->columns, items->count}};
+    TRY(kernels_choose(context, &index->kernel));
+    ALLOCATE(context, memory, index->features, items->count);
+    ALLOCATE(context, memory, index->signal_of, trained->columns);
+    ALLOCATE(context, memory, index->common_row, trained->columns);
+    assign_signals(&items->data->encoders[THAW_ITEMS], index->signal_of);
+    for (int32_t item = 0; item < items->count; item++) {
+        index->features[item] = features_of(items, item);
+    }
+    for (int64_t at = 0; at < sparse_count(trained); at++) {
+        index->common_row[trained->index[at]]++;
+    }
+    int32_t common = 0;
+    for (int32_t at = 0; at < trained->columns; at++) {
+        index->common_row[at] = index->common_row[at] > trained->rows / COMMON ? common++ : -1;
+    }
+    TRY(dense_allocate(context, memory, common, items->count, &index->common));
+    return arrange(context, memory, index);
+}
+
+thaw_status content_begin(thaw_context *context, arena *memory, const content_index *index,
+                          content_scorer *self) {
+    *self = (content_scorer){.index = index};
+    ALLOCATE(context, memory, self->taste, index->rare.rows);
+    ALLOCATE(context, memory, self->is_used, index->rare.rows);
+    RESERVE(context, memory, self->used, index->rare.rows);
+    RESERVE(context, memory, self->rows, index->common.rows);
+    RESERVE(context, memory, self->weights, index->common.rows);
+    return THAW_OK;
+}
+
+void content_score(const content_scorer *self, weighted_rows items, dense signals) {
+    const content_index *index = self->index;
+    int32_t used = 0;
+    for (int32_t next = 0; next < items.count; next++) {
+        sparse_row own = index->features[items.index[next]];
+        add_sparse_row(own, items.weight[next], self->taste);
+        for (int32_t at = 0; at < own.count; at++) {
+            if (!self->is_used[own.index[at]]) {
+                self->is_used[own.index[at]] = true;
+                self->used[used++] = own.index[at];
+            }
+        }
+    }
+    for (int32_t signal = 0; signal < signals.rows; signal++) {
+        int32_t count = 0;
+        for (const int32_t *feature = self->used; feature < self->used + used; feature++) {
+            if (index->signal_of[*feature] != signal) {
+                continue;
+            }
+            if (index->common_row[*feature] >= 0) {
+                self->rows[count] = index->common_row[*feature];
+                self->weights[count++] = self->taste[*feature];
+            }
+            add_sparse_row(row_of(&index->rare, *feature), self->taste[*feature],
+                           dense_row(signals, signal));
+            self->taste[*feature] = 0;
+            self->is_used[*feature] = false;
+        }
+        index->kernel->add_rows(index->common, (weighted_rows){count, self->rows, self->weights},
+                                dense_row(signals, signal));
+    }
+}

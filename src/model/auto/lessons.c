@@ -1,0 +1,246 @@
+#include "model/auto/lessons.h"
+
+#include "base/parallel.h"
+#include "base/random.h"
+#include "model/auto/rehearsal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ROUNDS = 4,        /* hidden users are asked in each, and the others in the first */
+    MOST_ASKED = 6000, /* of each of those two groups, over all rehearsals */
+    MOST_WANTED = 32,  /* in one list */
+    MOST_RATINGS = 48, /* from one user in one round */
+};
+
+typedef struct asking {
+    const lesson_plan *plan;
+    const rehearsal *stage;
+    const signal_source *source;
+    rehearsal_round revealed;
+    int32_t turn;
+    lessons *gathered;
+    /* For each user who is asked: */
+    int32_t *users;
+    int64_t *first_case;
+    int64_t first_list;
+} asking;
+
+typedef struct asking_space {
+    signal_reader reader;
+    float *chance; /* for each item: of being a candidate, or 0 once it is out of the draw */
+    keyed *order;
+} asking_space;
+
+static thaw_status begin(void *shared, worker *self) {
+    const asking *job = shared;
+    int32_t items = job->source->items->count;
+    asking_space *space = NULL;
+    ALLOCATE(self->context, &self->memory, space, 1);
+    ALLOCATE(self->context, &self->memory, space->chance, dense_stride(items));
+    ALLOCATE(self->context, &self->memory, space->order, 2 * (int64_t)items);
+    self->local = space;
+    return signals_begin(self->context, &self->memory, job->source, &space->reader);
+}
+
+/* A list that is being written into a batch. */
+typedef struct list_lesson {
+    const examples *set;
+    int64_t batch;
+    const signal_reader *reader;
+    int32_t count;
+} list_lesson;
+
+static void add_candidate(list_lesson *list, int32_t item, float target, float weight) {
+    const signal_set *all = &list->reader->all;
+    for (int32_t input = 0; input < list->set->inputs; input++) {
+        example_row(list->set, list->batch, input)[list->count] =
+            input < all->inputs ? all->at[input][item] : list->reader->context[input - all->inputs];
+    }
+    example_row(list->set, list->batch, TARGET_ROW)[list->count] = target;
+    example_row(list->set, list->batch, WEIGHT_ROW)[list->count++] = weight;
+}
+
+/* A purchase is worth more than a view; among ratings, liked is liked. */
+static float gain_of(const asking *job, const profile *user, sparse_row outcomes, int32_t at) {
+    const catalogue *items = job->source->items;
+    double value = value_at(outcomes, at);
+    if (value < items->base->liked_from || row_find(user->history, outcomes.index[at]) >= 0) {
+        return 0;
+    }
+    return has_ratings(items->data) ? 1 : (float)MIN(value, 9);
+}
+
+static void add_wanted(const asking *job, const asking_space *space, const profile *user,
+                       sparse_row outcomes, list_lesson *list) {
+    float total = 0;
+    for (int32_t next = 0; next < outcomes.count && list->count < MOST_WANTED; next++) {
+        int32_t at = (int32_t)space->order[next].index;
+        float gain = gain_of(job, user, outcomes, at);
+        if (gain > 0) {
+            add_candidate(list, outcomes.index[at], gain, 1);
+            space->chance[outcomes.index[at]] = 0;
+            total += gain;
+        }
+    }
+    for (int32_t at = 0; at < list->count; at++) {
+        example_row(list->set, list->batch, TARGET_ROW)[at] /= total;
+    }
+}
+
+/* The likelier an item looks, the likelier it is drawn, and the fewer others it stands for. */
+static void set_chances(const asking *job, const asking_space *space, const profile *user) {
+    int32_t count = job->source->items->count - 1;
+    float *chance = space->chance;
+    job->source->kernel->blend_signals(job->plan->start, &space->reader.all, chance);
+    for (int32_t item = 0; item < count; item++) {
+        chance[item] = CLAMP(0.7F * chance[item], -20, 20);
+    }
+    job->source->kernel->exponentiate(chance, count, 0);
+    for (int32_t at = 0; at < user->history.count; at++) {
+        chance[user->history.index[at]] = 0;
+    }
+    float total = 0;
+    for (int32_t item = 0; item < count; item++) {
+        total += chance[item];
+    }
+    for (int32_t item = 0; item < count; item++) {
+        chance[item] += chance[item] > 0 ? 0.5F * total / (float)count : 0;
+    }
+}
+
+/* Systematic sampling, which fills the batch and never overflows it. */
+static void add_others(const asking_space *space, random_stream *stream, list_lesson *list) {
+    int32_t count = space->reader.all.count - 1;
+    double total = 0;
+    for (int32_t item = 0; item < count; item++) {
+        total += space->chance[item];
+    }
+    double scale = count <= BLEND_BATCH ? 1e30 : (BLEND_BATCH - list->count) / total;
+    double position = random_uniform(stream);
+    for (int32_t item = 0; item < count && list->count < BLEND_BATCH; item++) {
+        double chance = space->chance[item] > 0 ? MIN(scale * space->chance[item], 1) : 0;
+        position += chance;
+        if (position >= 1) {
+            add_candidate(list, item, 0, (float)(1 / chance));
+            position--;
+        }
+    }
+}
+
+static void add_ratings(const asking *job, const asking_space *space, const profile *user,
+                        sparse_row outcomes, int64_t first) {
+    const factor_model *tastes = &job->source->fitted->tastes;
+    const examples *set = &job->gathered->ratings;
+    for (int32_t next = 0; next < MIN(outcomes.count, MOST_RATINGS); next++) {
+        int32_t at = (int32_t)space->order[next].index;
+        int64_t batch = (first + next) / BLEND_BATCH;
+        int64_t place = (first + next) % BLEND_BATCH;
+        float deviation = rating_inputs(&space->reader, outcomes.index[at],
+                                        example_row(set, batch, 0) + place, BLEND_BATCH);
+        example_row(set, batch, TARGET_ROW)[place] =
+            (float)((value_at(outcomes, at) - tastes->mean) / tastes->scale);
+        /* Each rating counts alike, so those drawn stand for the user's others. */
+        example_row(set, batch, WEIGHT_ROW)[place] = MAX((float)outcomes.count / MOST_RATINGS, 1);
+        job->gathered->cases[first + next] =
+            (rating_case){deviation, situation_of(user, job->source->items, outcomes.index[at])};
+    }
+}
+
+static thaw_status ask_users(void *shared, worker *self, int64_t first, int64_t end) {
+    const asking *job = shared;
+    asking_space *space = self->local;
+    bool is_rated = has_ratings(job->stage->whole);
+    for (int64_t next = first; next < end; next++) {
+        profile user = rehearsed_user(job->stage, &job->revealed, job->users[next]);
+        sparse_row outcomes = row_of(&job->revealed.outcomes, user.index);
+        random_stream stream =
+            random_open(job->stage->whole->seed, (uint64_t)(job->first_list + next));
+        for (int32_t at = 0; at < outcomes.count; at++) {
+            space->order[at] = (keyed){random_bits(&stream), at};
+        }
+        sort_keyed(space->order, space->order + outcomes.count, outcomes.count);
+        read_signals(&space->reader, &user, is_rated);
+        if (is_rated) {
+            add_ratings(job, space, &user, outcomes, job->first_case[next]);
+        }
+        list_lesson list = {&job->gathered->lists, job->first_list + next, &space->reader};
+        set_chances(job, space, &user);
+        add_wanted(job, space, &user, outcomes, &list);
+        if (list.count > 0) {
+            add_others(space, &stream, &list);
+        }
+    }
+    return THAW_OK;
+}
+
+static thaw_status ask_round(thaw_context *context, arena *memory, asking *job) {
+    SCRATCH(scratch);
+    lessons *gathered = job->gathered;
+    int32_t users = count_of(job->stage->whole, THAW_USERS);
+    int32_t share = MOST_ASKED / job->plan->rehearsals;
+    int32_t room[2] = {job->turn == 0 ? share : 0, share / ROUNDS}; /* by whether hidden */
+    int32_t count = 0;
+    TRY(rehearsal_reveal(context, &scratch, job->stage, job->turn, &job->revealed));
+    ALLOCATE(context, &scratch, job->users, 2 * share);
+    ALLOCATE(context, &scratch, job->first_case, 2 * share);
+    for (int32_t next = 0; next < users; next++) {
+        int32_t user =
+            (int32_t)((next + (int64_t)users * job->stage->number / job->plan->rehearsals) % users);
+        int32_t outcomes = row_of(&job->revealed.outcomes, user).count;
+        if (outcomes > 0 && room[row_of(&job->stage->inner.matrix, user).count == 0]-- > 0) {
+            job->first_case[count] = gathered->case_count;
+            job->users[count++] = user;
+            gathered->case_count +=
+                has_ratings(job->stage->whole) ? MIN(outcomes, MOST_RATINGS) : 0;
+        }
+    }
+    job->first_list = gathered->lists.batches;
+    RESERVE(context, memory, gathered->cases, gathered->case_count);
+    TRY(examples_add(context, memory, &gathered->lists, count));
+    TRY(examples_add(context, memory, &gathered->ratings,
+                     divide_up(gathered->case_count, BLEND_BATCH) - gathered->ratings.batches));
+    return parallel_run(context, &(parallel_loop){.stage = "Rehearsing newcomers",
+                                                  .count = count,
+                                                  .grain = 16,
+                                                  .shared = job,
+                                                  .begin = begin,
+                                                  .body = ask_users});
+}
+
+static thaw_status rehearse(thaw_context *context, arena *memory, const dataset *data,
+                            int32_t number, asking job) {
+    SCRATCH(scratch);
+    rehearsal stage = {0};
+    baseline base = {0};
+    members fitted = *job.plan->plan;
+    catalogue items = {0};
+    signal_source source = {0};
+    training inner = {context, &scratch, &stage.inner, &base};
+    TRY(rehearsal_open(context, &scratch, data, number, job.plan->by_time, &stage));
+    if (sparse_count(&stage.inner.matrix) == 0) {
+        return THAW_OK;
+    }
+    fitted.tastes.sweeps = (int32_t)(fitted.tastes.sweeps * 0.6);
+    TRY(baseline_fit(context, &scratch, &stage.inner, USUAL_DAMPING, &base));
+    TRY(members_fit(&inner, &fitted));
+    TRY(catalogue_open(&inner, stage.fresh, stage.fresh_count, &items));
+    TRY(signals_extend(context, &scratch, &fitted, &items, &source));
+    job.stage = &stage;
+    job.source = &source;
+    for (; job.turn < ROUNDS; job.turn++) {
+        TRY(ask_round(context, memory, &job));
+    }
+    return THAW_OK;
+}
+
+thaw_status gather_lessons(thaw_context *context, arena *memory, const dataset *data,
+                           const lesson_plan *plan, lessons *gathered) {
+    int32_t inputs = signal_place(data, SIGNALS) + CONTEXTS;
+    *gathered = (lessons){.lists.inputs = inputs, .ratings.inputs = inputs + PAIR_INPUTS};
+    for (int32_t number = 0; number < plan->rehearsals; number++) {
+        TRY(rehearse(context, memory, data, number, (asking){.plan = plan, .gathered = gathered}));
+    }
+    return THAW_OK;
+}

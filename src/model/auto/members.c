@@ -1,0 +1,82 @@
+#include "model/auto/members.h"
+
+#include "io/store_data.h"
+
+enum { MOST_RANK = 2048 };
+
+static const neighbour_options neighbour_settings = {.measure = MEASURE_BCDCOR,
+                                                     .k = 100,
+                                                     .center = CENTRE_BIAS,
+                                                     .is_signed = true,
+                                                     .shrink = 50,
+                                                     .min_overlap = 1};
+
+void members_plan(const dataset *data, members *plan) {
+    double entries = (double)sparse_count(&data->matrix);
+    double cells = (double)count_of(data, THAW_USERS) * count_of(data, THAW_ITEMS);
+    /* Sparse data has many small communities, and each needs factors of its own. */
+    int32_t rank = cells / entries > 200 && entries < 5e6 ? 128 : 64;
+    *plan = (members){
+        .habits = {.rank = MIN(rank, count_of(data, THAW_ITEMS)),
+                   .sweeps = 8,
+                   .regularisation = 1,
+                   .confidence = 1},
+        .tastes = {.rank = 30,
+                   .sweeps = (int32_t)CLAMP(MIN(1e8 / entries, 40 + entries / 100), 24, 200)},
+        .ease = {.regularisation = 1}};
+}
+
+static thaw_status fit_appeal(const training *job, dense *appeal) {
+    SCRATCH(scratch);
+    const baseline *base = job->base;
+    feature_table table = attributes_of(job->data, THAW_ITEMS);
+    int32_t items = count_of(job->data, THAW_ITEMS);
+    double mean = mean_raters(job->data, base) * base->liked_rate;
+    dense targets = {0};
+    float *scale = NULL;
+    double optimism = 0;
+    TRY(dense_allocate(job->context, &scratch, items, APPEALS, &targets));
+    TRY(dense_allocate(job->context, job->memory, table.features->columns + 1, APPEALS, appeal));
+    ALLOCATE(job->context, &scratch, scale, items);
+    for (int32_t item = 0; item < items; item++) {
+        scale[item] = base->raters[item] > 0;
+        dense_row(targets, item)[APPEAL_LOG] = relative_count(base->likers[item], mean);
+        dense_row(targets, item)[APPEAL_ROOT] = (float)pow(base->likers[item] / mean, 0.75) - 1;
+    }
+    table.row_scale = scale;
+    return ridge_fit(job->context, &table, targets, *appeal, &optimism);
+}
+
+thaw_status members_fit(const training *job, members *fitted) {
+    TRY(ials_kind.fit(job, &fitted->habits));
+    if (has_ratings(job->data)) {
+        TRY(bayes_kind.fit(job, &fitted->tastes));
+    }
+    TRY(ease_kind.fit(job, &fitted->ease));
+    TRY(links_fit(job, &neighbour_settings, &fitted->links));
+    if (job->data->events.time) {
+        TRY(clock_fit(job, &fitted->clock));
+    }
+    return fit_appeal(job, &fitted->appeal);
+}
+
+static thaw_status store_factors(store file, const dataset *data, factor_model *model,
+                                 bool is_implicit) {
+    TRY(store_count(file, "rank", &model->rank, MOST_RANK));
+    TRY(factors_store(file, data, model));
+    return store_require(file, "rank", model->rank > 0 && model->is_implicit == is_implicit);
+}
+
+thaw_status members_store(store file, const dataset *data, members *fitted) {
+    TRY(store_factors(store_part(file, "ials"), data, &fitted->habits, true));
+    if (has_ratings(data)) {
+        TRY(store_factors(store_part(file, "bayes"), data, &fitted->tastes, false));
+    }
+    TRY(ease_kind.store(store_part(file, "ease"), data, &fitted->ease));
+    TRY(links_store(store_part(file, "neighbours"), data, &fitted->links));
+    if (data->events.time) {
+        TRY(clock_store(store_part(file, "clock"), data, &fitted->clock));
+    }
+    return store_dense(file, "appeal", &fitted->appeal, data->features[THAW_ITEMS].columns + 1,
+                       APPEALS);
+}

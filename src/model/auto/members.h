@@ -1,0 +1,35 @@
+/* The models that `auto` blends. */
+#pragma once
+
+#include "model/auto/clock.h"
+#include "model/ease.h"
+#include "model/factor/factors.h"
+#include "model/neighbour/item_links.h"
+
+typedef struct members {
+    factor_model habits; /* implicit ALS: who comes to what */
+    factor_model tastes; /* Bayesian factors; ratings only */
+    ease_model ease;
+    item_links links; /* bcdcor neighbours */
+    dense appeal;     /* for ridge_predict: popularity from attributes, as a log and a root */
+    item_clock clock; /* only if the events have times */
+} members;
+
+enum { APPEAL_LOG, APPEAL_ROOT, APPEALS };
+
+/* Sizes the members for the whole data, so that those fitted on a part of it are alike. */
+void members_plan(const dataset *data, members *plan);
+
+/* `fitted` comes as planned. */
+THAW_CHECKED thaw_status members_fit(const training *job, members *fitted);
+THAW_CHECKED thaw_status members_store(store file, const dataset *data, members *fitted);
+
+/* A count on a log scale on which the mean count is 0, whatever the amount of data. */
+static inline float relative_count(double count, double mean) {
+    return logf((float)((count + 0.5 + 0.02 * mean) / (1.02 * mean + 0.5)));
+}
+
+/* The mean number of raters of an item that has any. */
+static inline double mean_raters(const dataset *data, const baseline *base) {
+    return (double)sparse_count(&data->matrix) / MAX(base->items, 1);
+}

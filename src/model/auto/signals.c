@@ -1,0 +1,275 @@
+#include "model/auto/signals.h"
+
+#include <string.h>
+
+/* Rows of signal_reader.rows after the signals. */
+enum { ROW_RATING = SIGNALS, ROW_VOTES, ROW_VOTE_WEIGHT, ROWS };
+
+/* The weight that pulls the neighbours' vote on a rating towards 0. */
+static const float VOTE_DAMPING = 0.3F;
+
+bool has_signal(const dataset *data, signal_name signal) {
+    switch (signal) {
+    case SIGNAL_RATERS:
+    case SIGNAL_ITEM_BIAS:
+    case SIGNAL_TASTE:
+    case SIGNAL_EASE_OPINION:
+        return has_ratings(data);
+    case SIGNAL_APPEAL_LOG:
+    case SIGNAL_APPEAL_ROOT:
+        return data->features[THAW_ITEMS].columns > 0;
+    case SIGNAL_PEERS:
+        return data->features[THAW_USERS].columns > 0;
+    case SIGNAL_HEAT_QUICK:
+    case SIGNAL_HEAT_SLOW:
+    case SIGNAL_AGE:
+    case SIGNAL_CONTEMPORARY:
+    case SIGNAL_LATEST_EASE:
+    case SIGNAL_LATEST_FACTORS:
+        return data->events.time != NULL;
+    default:
+        return (int32_t)signal < SIGNAL_CONTENT + content_signals(data);
+    }
+}
+
+int32_t signal_place(const dataset *data, signal_name signal) {
+    int32_t place = 0;
+    for (signal_name before = 0; before < signal; before++) {
+        place += has_signal(data, before);
+    }
+    return place;
+}
+
+/* A fresh item's events have just happened. */
+static void describe_time(const signal_source *source, int32_t item, bool is_untrained,
+                          float *signals) {
+    const catalogue *items = source->items;
+    dense demand = source->fitted->clock.demand;
+    double mean = (double)sparse_count(&items->data->events.entries) / MAX(items->base->items, 1);
+    float now = (float)items->base->raters[item];
+    signals[SIGNAL_HEAT_QUICK] =
+        relative_count(is_untrained ? now : dense_row(demand, HEAT_QUICK)[item], 0.02 * mean);
+    signals[SIGNAL_HEAT_SLOW] =
+        relative_count(is_untrained ? now : dense_row(demand, HEAT_SLOW)[item], 0.15 * mean);
+    signals[SIGNAL_AGE] = is_untrained ? 0 : sqrtf(dense_row(demand, FIRST_SEEN)[item]);
+}
+
+static void describe_item(const signal_source *source, int32_t item, bool is_fresh) {
+    const catalogue *items = source->items;
+    const baseline *base = items->base;
+    double mean = mean_raters(items->data, base);
+    bool is_untrained = is_fresh || base->raters[item] == 0;
+    float signals[ITEM_SIGNALS] = {
+        [SIGNAL_LIKERS] =
+            is_untrained ? 0 : relative_count(base->likers[item], mean * base->liked_rate),
+        [SIGNAL_RATERS] = is_untrained ? 0 : relative_count(base->raters[item], mean),
+        [SIGNAL_SCARCITY] = 1 / sqrtf(1 + (float)base->raters[item]),
+        [SIGNAL_UNTRAINED] = is_untrained};
+    ridge_predict(source->fitted->appeal, source->content.features[item],
+                  signals + SIGNAL_APPEAL_LOG);
+    if (source->tastes) {
+        dense factors = ((const factor_extension *)source->tastes)->sides[THAW_ITEMS].factors;
+        signals[SIGNAL_ITEM_BIAS] = dense_row(factors, item)[1 - unit_column(THAW_ITEMS)];
+    }
+    if (items->data->events.time) {
+        describe_time(source, item, is_untrained, signals);
+    }
+    for (int signal = 0; signal < ITEM_SIGNALS; signal++) {
+        dense_row(source->item_signals, signal)[item] = signals[signal];
+    }
+}
+
+thaw_status signals_extend(thaw_context *context, arena *memory, const members *fitted,
+                           const catalogue *items, signal_source *source) {
+    *source = (signal_source){.fitted = fitted, .items = items};
+    TRY(kernels_choose(context, &source->kernel));
+    TRY(factors_extend(context, memory, &fitted->habits, items, &source->habits));
+    if (has_ratings(items->data)) {
+        TRY(factors_extend(context, memory, &fitted->tastes, items, &source->tastes));
+    }
+    TRY(content_open(context, memory, items, &source->content));
+    TRY(dense_allocate(context, memory, ITEM_SIGNALS, items->count, &source->item_signals));
+    const profile *fresh = items->fresh;
+    for (int32_t item = 0; item < items->count; item++) {
+        describe_item(source, item, fresh->index == item);
+        fresh += fresh->index == item;
+    }
+    return THAW_OK;
+}
+
+static float *row_for(const signal_reader *self, int signal) {
+    return signal < ITEM_SIGNALS ? dense_row(self->source->item_signals, signal)
+                                 : dense_row(self->rows, signal - ITEM_SIGNALS);
+}
+
+thaw_status signals_begin(thaw_context *context, arena *memory, const signal_source *source,
+                          signal_reader *self) {
+    const catalogue *items = source->items;
+    void *scorer = NULL;
+    *self = (signal_reader){.source = source, .all.count = items->count};
+    TRY(factors_begin(context, memory, source->habits, &scorer));
+    self->habits = scorer;
+    if (source->tastes) {
+        TRY(factors_begin(context, memory, source->tastes, &scorer));
+        self->tastes = scorer;
+    }
+    TRY(content_begin(context, memory, &source->content, &self->content));
+    TRY(dense_allocate(context, memory, ROWS - ITEM_SIGNALS, items->count, &self->rows));
+    RESERVE(context, memory, self->entries, items->count);
+    RESERVE(context, memory, self->opinions, items->count);
+    ALLOCATE(context, memory, self->direction, self->habits->gram.stride);
+    for (signal_name signal = 0; signal < SIGNALS; signal++) {
+        if (has_signal(items->data, signal)) {
+            self->all.at[self->all.inputs++] = row_for(self, signal);
+        }
+    }
+    return THAW_OK;
+}
+
+static float *cleared(const signal_reader *self, int signal) {
+    return memset(row_for(self, signal), 0, (size_t)self->rows.stride * sizeof(float));
+}
+
+/* EASE and the neighbours know only the trained items. */
+static weighted_rows trained_part(const signal_reader *self, sparse_row history,
+                                  const float *weights) {
+    int32_t trained = count_of(self->source->items->data, THAW_ITEMS);
+    return (weighted_rows){row_below(history, trained).count, history.index, weights};
+}
+
+static void score_direction(const signal_reader *self, int signal) {
+    dense factors = self->habits->shared.sides[THAW_ITEMS].factors;
+    self->source->kernel->score_rows(factors, NULL, factors.rows, self->direction,
+                                     row_for(self, signal));
+}
+
+static void score_factor_sum(const signal_reader *self, weighted_rows items, int signal) {
+    memset(self->direction, 0, (size_t)self->habits->gram.stride * sizeof *self->direction);
+    self->source->kernel->add_rows(self->habits->shared.sides[THAW_ITEMS].factors, items,
+                                   self->direction);
+    score_direction(self, signal);
+}
+
+static void read_habits(signal_reader *self, const profile *user) {
+    const signal_source *source = self->source;
+    const dataset *data = source->items->data;
+    sparse_row history = user->history;
+    for (int32_t at = 0; at < history.count; at++) {
+        self->entries[at] = ease_entry(&data->meaning, value_at(history, at));
+    }
+    weighted_rows all = {history.count, history.index, self->entries};
+    weighted_rows trained = trained_part(self, history, self->entries);
+    ease_score(source->kernel, &source->fitted->ease.weights, trained, cleared(self, SIGNAL_EASE));
+    float *lifts = cleared(self, SIGNAL_NEIGHBOURS);
+    for (int32_t at = 0; at < trained.count; at++) {
+        add_sparse_row(row_of(&source->fitted->links.habit, history.index[at]), self->entries[at],
+                       lifts);
+    }
+    factors_embed(self->habits, THAW_USERS, user, false);
+    factors_score(self->habits, row_for(self, SIGNAL_FACTORS));
+    score_factor_sum(self, all, SIGNAL_FACTOR_SUM);
+    if (has_signal(data, SIGNAL_PEERS)) {
+        ridge_predict(source->fitted->habits.sides[THAW_USERS].prior, user->features,
+                      self->direction);
+        score_direction(self, SIGNAL_PEERS);
+    }
+    dense content = dense_rows(self->rows, SIGNAL_CONTENT - ITEM_SIGNALS, content_signals(data));
+    memset(content.at, 0, (size_t)content.rows * (size_t)content.stride * sizeof *content.at);
+    content_score(&self->content, all, content);
+}
+
+static void read_times(const signal_reader *self, const profile *user) {
+    const signal_source *source = self->source;
+    int32_t items[MOST_RECENT];
+    float weights[MOST_RECENT];
+    weighted_rows latest = latest_items(user, source->items->base->liked_from, items, weights);
+    score_factor_sum(self, latest, SIGNAL_LATEST_FACTORS);
+    for (int32_t at = 0; at < latest.count; at++) {
+        if (items[at] >= count_of(source->items->data, THAW_ITEMS)) {
+            items[at] = 0;
+            weights[at] = 0;
+        }
+    }
+    ease_score(source->kernel, &source->fitted->ease.weights, latest,
+               cleared(self, SIGNAL_LATEST_EASE));
+    clock_score(source->kernel, &source->fitted->clock, user->events,
+                cleared(self, SIGNAL_CONTEMPORARY));
+}
+
+static void read_tastes(signal_reader *self, const profile *user, bool for_ratings) {
+    const signal_source *source = self->source;
+    const baseline *base = source->items->base;
+    sparse_row history = user->history;
+    float *rating = row_for(self, ROW_RATING);
+    float *taste = row_for(self, SIGNAL_TASTE);
+    const float *item_bias = row_for(self, SIGNAL_ITEM_BIAS);
+    factors_embed(self->tastes, THAW_USERS, user, for_ratings);
+    factors_score(self->tastes, rating);
+    float user_bias = self->tastes->vector[1 - unit_column(THAW_USERS)];
+    self->context[CONTEXT_BIAS] = user_bias;
+    for (int32_t item = 0; item < source->items->count; item++) {
+        taste[item] = rating[item] - item_bias[item] - user_bias;
+    }
+    self->mean_rating =
+        history.count ? (float)((row_mean(history) - base->mean) / base->spread) : 0;
+    double centre = base->mean + baseline_user_bias(base, history);
+    for (int32_t at = 0; at < history.count; at++) {
+        double residual = value_at(history, at) - centre - base->item_bias[history.index[at]];
+        self->opinions[at] = (float)(residual / base->spread);
+    }
+    ease_score(source->kernel, &source->fitted->ease.weights,
+               trained_part(self, history, self->opinions), cleared(self, SIGNAL_EASE_OPINION));
+}
+
+static void read_votes(const signal_reader *self, const profile *user) {
+    weighted_rows opinions = trained_part(self, user->history, self->opinions);
+    float *votes = cleared(self, ROW_VOTES);
+    float *weights = cleared(self, ROW_VOTE_WEIGHT);
+    for (int32_t next = 0; next < opinions.count; next++) {
+        sparse_row links = row_of(&self->source->fitted->links.taste, opinions.index[next]);
+        add_sparse_row(links, opinions.weight[next], votes);
+        for (int32_t at = 0; at < links.count; at++) {
+            weights[links.index[at]] += fabsf((float)value_at(links, at));
+        }
+    }
+}
+
+void read_signals(signal_reader *self, const profile *user, bool for_ratings) {
+    const catalogue *items = self->source->items;
+    self->context[CONTEXT_LENGTH] = logf(1 + (float)user->history.count);
+    self->context[CONTEXT_SCARCITY] = 1 / (1 + (float)user->history.count);
+    read_habits(self, user);
+    if (items->data->events.time) {
+        read_times(self, user);
+    }
+    if (self->tastes) {
+        read_tastes(self, user, for_ratings);
+    }
+    if (for_ratings) {
+        read_votes(self, user);
+    }
+    for (signal_name signal = SIGNAL_EASE; signal < SIGNALS; signal++) {
+        if (has_signal(items->data, signal)) {
+            self->source->kernel->compress_signal(row_for(self, signal), items->count,
+                                                  count_of(items->data, THAW_ITEMS));
+        }
+    }
+}
+
+float rating_inputs(const signal_reader *self, int32_t item, float *inputs, int64_t stride) {
+    const factor_scorer *tastes = self->tastes;
+    float doubt = tastes->doubt + tastes->shared.sides[THAW_ITEMS].doubt[item];
+    float pair[PAIR_INPUTS] = {[PAIR_RATING] = row_for(self, ROW_RATING)[item],
+                               [PAIR_DOUBT] = sqrtf(doubt),
+                               [PAIR_VOTE] = row_for(self, ROW_VOTES)[item] /
+                                             (row_for(self, ROW_VOTE_WEIGHT)[item] + VOTE_DAMPING),
+                               [PAIR_MEAN] = self->mean_rating,
+                               [PAIR_SPREAD] = sqrtf(tastes->noise)};
+    for (int32_t input = 0; input < self->all.inputs + CONTEXTS + PAIR_INPUTS; input++) {
+        int32_t beyond = input - self->all.inputs;
+        inputs[input * stride] = beyond < 0          ? self->all.at[input][item]
+                                 : beyond < CONTEXTS ? self->context[beyond]
+                                                     : pair[beyond - CONTEXTS];
+    }
+    return sqrtf(tastes->noise + doubt);
+}

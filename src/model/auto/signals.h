@@ -1,0 +1,83 @@
+/* What the members say of each item for one user: the inputs of `auto`'s two blends. */
+#pragma once
+
+#include "model/auto/content.h"
+#include "model/auto/members.h"
+
+/* Signals that do not apply to the data are left out, and the rest close ranks. */
+typedef enum signal_name {
+    /* Of the item alone: */
+    SIGNAL_LIKERS,
+    SIGNAL_RATERS,
+    SIGNAL_SCARCITY, /* 1 with no history, falling as it grows */
+    SIGNAL_UNTRAINED,
+    SIGNAL_APPEAL_LOG,
+    SIGNAL_APPEAL_ROOT,
+    SIGNAL_ITEM_BIAS,
+    SIGNAL_HEAT_QUICK,
+    SIGNAL_HEAT_SLOW,
+    SIGNAL_AGE,
+    /* Of the item for this user: */
+    SIGNAL_TASTE, /* the expected rating beyond both biases */
+    SIGNAL_EASE,
+    SIGNAL_EASE_OPINION, /* from the history weighted by how far each rating is above the usual */
+    SIGNAL_FACTORS,
+    SIGNAL_FACTOR_SUM, /* from the plain sum of the history's factors */
+    SIGNAL_PEERS,      /* from the user's attributes alone */
+    SIGNAL_NEIGHBOURS,
+    SIGNAL_CONTEMPORARY,
+    SIGNAL_LATEST_EASE,
+    SIGNAL_LATEST_FACTORS,
+    SIGNAL_CONTENT, /* the first of several */
+    SIGNALS = SIGNAL_CONTENT + MOST_CONTENT_SIGNALS,
+    ITEM_SIGNALS = SIGNAL_TASTE,
+} signal_name;
+
+/* Inputs that follow the signals: for both blends, what is known of the user... */
+enum { CONTEXT_LENGTH, CONTEXT_SCARCITY, CONTEXT_BIAS, CONTEXTS };
+/* ...and for ratings, more of the pair. */
+enum { PAIR_RATING, PAIR_DOUBT, PAIR_VOTE, PAIR_MEAN, PAIR_SPREAD, PAIR_INPUTS };
+
+bool has_signal(const dataset *data, signal_name signal);
+
+/* How many of the signals before this one the data has. */
+int32_t signal_place(const dataset *data, signal_name signal);
+
+/* The members, extended to a catalogue. */
+typedef struct signal_source {
+    const members *fitted;
+    const catalogue *items;
+    const kernels *kernel;
+    const void *habits;
+    const void *tastes;
+    content_index content;
+    dense item_signals; /* ITEM_SIGNALS x items */
+} signal_source;
+
+THAW_CHECKED thaw_status signals_extend(thaw_context *context, arena *memory, const members *fitted,
+                                        const catalogue *items, signal_source *source);
+
+/* One thread's signals for one user at a time. */
+typedef struct signal_reader {
+    const signal_source *source;
+    factor_scorer *habits;
+    factor_scorer *tastes;
+    content_scorer content;
+    dense rows;     /* one for each signal after the item's own, then three to work in */
+    signal_set all; /* the signals that the data has */
+    float context[CONTEXTS];
+    float mean_rating;
+    float *entries; /* the history's weights */
+    float *opinions;
+    float *direction;
+} signal_reader;
+
+THAW_CHECKED thaw_status signals_begin(thaw_context *context, arena *memory,
+                                       const signal_source *source, signal_reader *self);
+
+/* Fills `all` and `context`. O(items x (factors + history)). */
+void read_signals(signal_reader *self, const profile *user, bool for_ratings);
+
+/* After read_signals for ratings: writes an item's inputs to the rating blend, `stride` apart.
+ * Returns the standard deviation that the Bayesian member expects of its error. */
+float rating_inputs(const signal_reader *self, int32_t item, float *inputs, int64_t stride);

@@ -1,0 +1,41 @@
+#include "model/basis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+basis profile_basis(const profile *who) {
+    if (who->history.count > 0) {
+        return BASIS_HISTORY;
+    }
+    return who->features.count > 0 ? BASIS_ATTRIBUTES : BASIS_POPULARITY;
+}
+
+static int compare_to_item(const void *item, const void *fresh) {
+    return *(const int32_t *)item - ((const profile *)fresh)->index;
+}
+
+sparse_row features_of(const catalogue *items, int32_t item) {
+    const profile *fresh =
+        bsearch(&item, items->fresh, (size_t)items->fresh_count, sizeof *fresh, compare_to_item);
+    return fresh ? fresh->features : row_of(&items->data->features[THAW_ITEMS], item);
+}
+
+basis own_basis(const catalogue *items, int32_t item) {
+    if (items->base->raters[item] > 0) {
+        return BASIS_HISTORY;
+    }
+    return features_of(items, item).count > 0 ? BASIS_ATTRIBUTES : BASIS_POPULARITY;
+}
+
+basis basis_for(const catalogue *items, const profile *user, int32_t item) {
+    basis own = own_basis(items, item);
+    return own == BASIS_HISTORY ? profile_basis(user) : own;
+}
+
+void mark_bases(const catalogue *items, const profile *user, uint8_t *bases) {
+    memset(bases, profile_basis(user), (size_t)items->count);
+    for (int32_t at = 0; at < items->idle_count; at++) {
+        bases[items->idle[at].index] =
+            items->idle[at].has_features ? BASIS_ATTRIBUTES : BASIS_POPULARITY;
+    }
+}

@@ -1,0 +1,19 @@
+/* What an answer rests on, for the models that use attributes. */
+#pragma once
+
+#include "model/baseline.h"
+
+typedef enum basis { BASIS_POPULARITY, BASIS_HISTORY, BASIS_ATTRIBUTES, BASIS_RANDOM } basis;
+
+/* The most telling thing that is known of a user or an item. */
+basis profile_basis(const profile *who);
+basis own_basis(const catalogue *items, int32_t item);
+
+/* The item's if it has no history, and otherwise the user's. */
+basis basis_for(const catalogue *items, const profile *user, int32_t item);
+
+/* basis_for, for each item of the catalogue. */
+void mark_bases(const catalogue *items, const profile *user, uint8_t *bases);
+
+/* Any item's features. */
+sparse_row features_of(const catalogue *items, int32_t item);

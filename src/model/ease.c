@@ -1,0 +1,201 @@
+/* `ease`: each item's score is a weighted sum over the history. */
+#include "model/ease.h"
+
+#include "io/store_data.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct ease_extension {
+    const ease_weights *weights;
+    const catalogue *items;
+    const kernels *kernel;
+    sparse fresh; /* the weights to and from the fresh items */
+} ease_extension;
+
+typedef struct ease_scorer {
+    ease_extension shared;
+    float *entries;
+    float *sums;
+} ease_scorer;
+
+static const option options[] = {
+    {"regularization",
+     OPTION_REAL,
+     offsetof(ease_model, regularisation),
+     "1",
+     "Multiplies the penalty on the weights that suits the data",
+     {1e-3, 1e4},
+     {0.1, 10}},
+    {0},
+};
+
+float ease_entry(const feedback *meaning, double value) {
+    if (meaning->type == FEEDBACK_IMPLICIT) {
+        return value < 0 ? -0.5F : (float)sqrt(evidence_of(meaning, value));
+    }
+    return (float)preference_of(meaning, value);
+}
+
+static thaw_status fit(const training *job, void *state) {
+    SCRATCH(scratch);
+    ease_model *model = state;
+    sparse entries = job->data->matrix;
+    ALLOCATE(job->context, &scratch, entries.value, sparse_count(&entries));
+    for (int64_t at = 0; at < sparse_count(&entries); at++) {
+        entries.value[at] = ease_entry(&job->data->meaning, job->data->matrix.value[at]);
+    }
+    double noise = noise_level(job->base, job->data);
+    return ease_fit(job->context, job->memory, &entries, model->regularisation * noise * noise,
+                    &model->weights);
+}
+
+static thaw_status store_state(store file, const dataset *data, void *state) {
+    ease_weights *weights = &((ease_model *)state)->weights;
+    int32_t items = count_of(data, THAW_ITEMS);
+    STORE(file, "inverse_diagonal", weights->inverse_diagonal, items);
+    if (store_has(file, "all", weights->all.at)) {
+        TRY(store_dense(file, "all", &weights->all, items, items));
+    }
+    return store_sparse(store_part(file, "strongest"), &weights->strongest, items, items);
+}
+
+static thaw_status begin(thaw_context *context, arena *memory, const void *extension,
+                         void **scorer) {
+    ease_scorer *self = NULL;
+    ALLOCATE(context, memory, self, 1);
+    self->shared = *(const ease_extension *)extension;
+    ALLOCATE(context, memory, self->entries, self->shared.items->count);
+    ALLOCATE(context, memory, self->sums, dense_stride(self->shared.items->count));
+    *scorer = self;
+    return THAW_OK;
+}
+
+/* Regresses a fresh item on the trained ones. With c its co-occurrences, B the weights and P the
+ * inverse that they came from, that is Pc = diag(P) (c - cB). Leaves the result in self->sums. */
+static void regress_item(const ease_scorer *self, const profile *item, const int32_t *every) {
+    const dataset *data = self->shared.items->data;
+    const ease_weights *weights = self->shared.weights;
+    int32_t trained = count_of(data, THAW_ITEMS);
+    sparse_row users = row_below(item->history, count_of(data, THAW_USERS));
+    memset(self->entries, 0, (size_t)trained * sizeof *self->entries);
+    memset(self->sums, 0, (size_t)trained * sizeof *self->sums);
+    for (int32_t next = 0; next < users.count; next++) {
+        sparse_row row = row_of(&data->matrix, users.index[next]);
+        float entry = ease_entry(&data->meaning, value_at(users, next));
+        for (int32_t at = 0; at < row.count; at++) {
+            self->entries[row.index[at]] += entry * ease_entry(&data->meaning, value_at(row, at));
+        }
+    }
+    ease_score(self->shared.kernel, weights, (weighted_rows){trained, every, self->entries},
+               self->sums);
+    for (int32_t at = 0; at < trained; at++) {
+        self->sums[at] = weights->inverse_diagonal[at] * (self->entries[at] - self->sums[at]);
+    }
+}
+
+/* An item's strongest weights also serve the other way, from it to the trained items. */
+static thaw_status link_fresh(thaw_context *context, arena *memory, const ease_scorer *self,
+                              triplets *links) {
+    const catalogue *items = self->shared.items;
+    int32_t trained = count_of(items->data, THAW_ITEMS);
+    int32_t *every = NULL;
+    ALLOCATE(context, memory, every, trained);
+    for (int32_t at = 0; at < trained; at++) {
+        every[at] = at;
+    }
+    for (int32_t next = 0; next < items->fresh_count; next++) {
+        const profile *item = &items->fresh[next];
+        scored room[EASE_KEPT];
+        best strongest = {.entries = room, .capacity = EASE_KEPT};
+        if (item->history.count == 0) {
+            continue;
+        }
+        TRY(report_progress(context, "Adding items", next, items->fresh_count));
+        regress_item(self, item, every);
+        for (int32_t at = 0; at < trained; at++) {
+            if (fabsf(self->sums[at]) > 0) {
+                best_offer(&strongest, (scored){fabsf(self->sums[at]), at});
+            }
+        }
+        for (int32_t at = 0; at < strongest.count; at++) {
+            int32_t other = room[at].index;
+            TRY(triplets_add(context, memory, links,
+                             (struct triplet){other, item->index, self->sums[other]}));
+            TRY(triplets_add(context, memory, links,
+                             (struct triplet){item->index, other, self->sums[other]}));
+        }
+    }
+    return THAW_OK;
+}
+
+static thaw_status extend(thaw_context *context, arena *memory, const void *state,
+                          const catalogue *items, const void **extension) {
+    SCRATCH(scratch);
+    ease_extension *made = NULL;
+    void *scorer = NULL;
+    triplets links = {0};
+    ALLOCATE(context, memory, made, 1);
+    *made = (ease_extension){&((const ease_model *)state)->weights, items,
+                             .fresh = {items->count, items->count}};
+    *extension = made;
+    TRY(kernels_choose(context, &made->kernel));
+    TRY(begin(context, &scratch, made, &scorer));
+    TRY(link_fresh(context, &scratch, scorer, &links));
+    return sparse_from_triplets(context, memory, &links, &made->fresh);
+}
+
+static void rank(void *scorer, const profile *user, ranking *scores) {
+    const ease_scorer *self = scorer;
+    const catalogue *items = self->shared.items;
+    sparse_row history = user->history;
+    memset(self->sums, 0, (size_t)items->count * sizeof *self->sums);
+    for (int32_t at = 0; at < history.count; at++) {
+        self->entries[at] = ease_entry(&items->data->meaning, value_at(history, at));
+        add_sparse_row(row_of(&self->shared.fresh, history.index[at]), self->entries[at],
+                       self->sums);
+    }
+    int32_t trained = row_below(history, count_of(items->data, THAW_ITEMS)).count;
+    ease_score(self->shared.kernel, self->shared.weights,
+               (weighted_rows){trained, history.index, self->entries}, self->sums);
+    /* An item that the history says nothing of goes between those it speaks for and against. */
+    for (int32_t item = 0; item < items->count; item++) {
+        bool has_opinion = self->sums[item] != 0;
+        scores->score[item] = has_opinion
+                                  ? self->sums[item]
+                                  : items->base->popularity[item] * (history.count ? 1e-6F : 1);
+        scores->basis[item] = has_opinion ? BASIS_HISTORY : BASIS_POPULARITY;
+    }
+}
+
+static void explain(void *scorer, const profile *user, int32_t item, reason *why) {
+    const ease_scorer *self = scorer;
+    const ease_weights *weights = self->shared.weights;
+    int32_t trained = count_of(self->shared.items->data, THAW_ITEMS);
+    why->words = "because you liked";
+    why->side = THAW_ITEMS;
+    for (int32_t at = 0; at < user->history.count; at++) {
+        int32_t from = user->history.index[at];
+        double weight =
+            entry_of(&self->shared.fresh, from, item) + entry_of(&weights->strongest, from, item);
+        if (weights->all.at && from < trained && item < trained) {
+            weight += dense_row(weights->all, from)[item];
+        }
+        if (weight > 0 && value_at(user->history, at) >= self->shared.items->base->liked_from) {
+            best_offer(&why->named, (scored){(float)weight * self->entries[at], from});
+        }
+    }
+}
+
+const model_kind ease_kind = {
+    .name = "ease",
+    .summary = "A linear autoencoder over items, solved in closed form: for lists",
+    .options = options,
+    .state_size = sizeof(ease_model),
+    .fit = fit,
+    .store = store_state,
+    .extend = extend,
+    .begin = begin,
+    .rank = rank,
+    .explain = explain,
+};

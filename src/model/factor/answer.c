@@ -1,0 +1,101 @@
+/* A factor model's lists, ratings, reasons and neighbours. */
+#include "model/factor/factors.h"
+
+#include <string.h>
+
+void factors_score(const factor_scorer *self, float *scores) {
+    dense items = self->shared.sides[THAW_ITEMS].factors;
+    self->shared.kernel->score_rows(items, NULL, items.rows, self->vector, scores);
+}
+
+/* Ordering by predicted rating favours obscure items, so ratings give the chance of liking, and
+ * popularity the chance of coming to the item at all. */
+void factors_rank(void *scorer, const profile *user, ranking *scores) {
+    factor_scorer *self = scorer;
+    const factor_model *model = self->shared.model;
+    const catalogue *items = self->shared.catalogue;
+    const baseline *base = items->base;
+    factors_embed(self, THAW_USERS, user, false);
+    factors_score(self, scores->score);
+    float bar = (float)((base->liked_from - model->mean) / model->scale);
+    float steepness = (float)LOGISTIC_SLOPE / sqrtf(self->noise);
+    for (int32_t item = 0; !model->is_implicit && item < items->count; item++) {
+        float shortfall = (bar - scores->score[item]) * steepness;
+        scores->score[item] =
+            (float)(base->raters[item] + 1) / (float)base->users / (1 + expf(MIN(shortfall, 30)));
+    }
+    mark_bases(items, user, scores->basis);
+}
+
+void factors_predict(void *scorer, const profile *user, prediction *ratings, int64_t count) {
+    factor_scorer *self = scorer;
+    const factor_model *model = self->shared.model;
+    const factor_side *items = &self->shared.sides[THAW_ITEMS];
+    factors_embed(self, THAW_USERS, user, true);
+    for (prediction *one = ratings; one < ratings + count; one++) {
+        float standard = NAN;
+        if (!model->is_implicit) {
+            self->shared.kernel->score_rows(items->factors, &one->item, 1, self->vector, &standard);
+        }
+        one->rating = model->mean + model->scale * standard;
+        one->margin = NINETY_PERCENT * model->scale *
+                      sqrt((double)self->noise + self->doubt + items->doubt[one->item]);
+        one->basis = basis_for(self->shared.catalogue, user, one->item);
+    }
+}
+
+/* Leaves in self->spare the row at unit length, without its biases. */
+static void set_direction(const factor_scorer *self, const float *row) {
+    factor_side single = {.factors = {1, self->gram.columns, self->gram.stride, self->spare}};
+    float reciprocal = 0;
+    single.reciprocal_length = &reciprocal;
+    memcpy(self->spare, row, (size_t)self->gram.stride * sizeof *row);
+    measure_length(self->shared.model, &single, 0);
+    for (int32_t at = 0; at < self->gram.columns; at++) {
+        self->spare[at] *= at < bias_columns(self->shared.model) ? 0 : reciprocal;
+    }
+}
+
+void factors_explain(void *scorer, const profile *user, int32_t item, reason *why) {
+    const factor_scorer *self = scorer;
+    const factor_side *items = &self->shared.sides[THAW_ITEMS];
+    sparse_row history = user->history;
+    set_direction(self, dense_row(items->factors, item));
+    self->shared.kernel->score_rows(items->factors, history.index, history.count, self->spare,
+                                    self->pull);
+    why->words = "because you liked";
+    why->side = THAW_ITEMS;
+    for (int32_t at = 0; at < history.count; at++) {
+        float cosine = self->pull[at] * items->reciprocal_length[history.index[at]];
+        if (cosine > 0 && history.index[at] != item &&
+            value_at(history, at) >= self->shared.catalogue->base->liked_from) {
+            best_offer(&why->named, (scored){cosine, history.index[at]});
+        }
+    }
+}
+
+void factors_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores) {
+    factor_scorer *self = scorer;
+    const catalogue *items = self->shared.catalogue;
+    const factor_side *own = &self->shared.sides[side];
+    bool is_item = side == THAW_ITEMS;
+    basis rests_on =
+        is_item && asker->index >= 0 ? own_basis(items, asker->index) : profile_basis(asker);
+    if (rests_on == BASIS_POPULARITY) {
+        return;
+    }
+    if (!is_item) {
+        factors_embed(self, side, asker, false);
+    }
+    set_direction(self, is_item ? dense_row(own->factors, asker->index) : self->vector);
+    int32_t count = own->factors.rows - 1;
+    self->shared.kernel->score_rows(own->factors, NULL, count, self->spare, scores->score);
+    for (int32_t row = 0; row < count; row++) {
+        basis other = is_item                                   ? own_basis(items, row)
+                      : row_of(&items->data->matrix, row).count ? BASIS_HISTORY
+                                                                : BASIS_POPULARITY;
+        scores->score[row] =
+            other == BASIS_POPULARITY ? NAN : scores->score[row] * own->reciprocal_length[row];
+        scores->basis[row] = other == BASIS_ATTRIBUTES ? other : rests_on;
+    }
+}

@@ -16,8 +16,11 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# The similarity oracle, for peers/test_measures.py to check.
-add_library(oracle MODULE support/oracle.c)
-set_target_properties(oracle PROPERTIES C_VISIBILITY_PRESET default)
-target_include_directories(oracle PRIVATE . ../src)
-target_link_libraries(oracle thaw_core)
+# Modules that the tests in peers/ load: the similarity oracle, and the inner parts of clustering.
+foreach(source support/oracle.c peers/cluster_probe.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_library(${name} MODULE ${source})
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET default)
+  target_include_directories(${name} PRIVATE . ../src)
+  target_link_libraries(${name} thaw_core)
+endforeach()

@@ -43,9 +43,8 @@ thaw_status pca_fit(thaw_context *context, arena *memory, dense points, int32_t 
     int32_t columns = points.columns;
     dense scatter;
     float *variances = NULL;
-    fitted->axes = (dense){MIN(components, columns), columns, columns};
     ALLOCATE(context, memory, fitted->mean, columns);
-    ALLOCATE(context, memory, fitted->axes.at, (int64_t)fitted->axes.rows * columns);
+    TRY(dense_allocate(context, memory, MIN(components, columns), columns, &fitted->axes));
     ALLOCATE(context, &scratch, variances, columns);
     TRY(dense_allocate(context, &scratch, columns, columns, &scatter));
     TRY(find_scatter(context, points, fitted->mean, scatter));

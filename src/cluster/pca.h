@@ -5,7 +5,7 @@
 
 typedef struct principal_axes {
     float *mean;
-    /* One to a row, without padding, by falling variance. An axis's largest entry is positive. */
+    /* One to a row, by falling variance. An axis's largest entry is positive. */
     dense axes;
 } principal_axes;
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/basis.h"
+#include "model/clusters.h"
 #include "model/options.h"
 #include "similarity/search.h"
 
@@ -90,6 +91,8 @@ typedef struct model_kind {
     learning_curves (*curves)(const void *state);
     /* Optional: whether answers read the events' times, which --strip must then keep. */
     bool (*uses_times)(const void *state);
+    /* Optional: what `thaw clusters` shows. */
+    const cluster_record *(*clusters)(const void *state, thaw_side side);
 } model_kind;
 
 /* Ends with NULL. The first is the default. */

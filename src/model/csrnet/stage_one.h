@@ -13,10 +13,12 @@ enum {
     MAP_CHANNELS = 3,
     MAP_FLOATS = MAP_CHANNELS * ANCHORS * ANCHORS,
     DESCRIPTOR_BITS = 64,
+    MOST_RANK = 128,
 };
 
 typedef struct stage_one_options {
     int32_t rank;
+    int32_t sweeps;
     int32_t components;
     int32_t min_cluster_size;
     int32_t min_samples;
@@ -26,9 +28,11 @@ typedef struct stage_one_options {
 // clang-format off
 #define STAGE_ONE_OPTIONS(at)                                                                      \
     {"rank", OPTION_INTEGER, (at) + offsetof(stage_one_options, rank), "16",                       \
-     "How many factors describe a user or an item", {1, 128}, {8, 48}},                            \
+     "How many factors describe a user or an item", {1, MOST_RANK}, {8, 48}},                      \
+    {"sweeps", OPTION_INTEGER, (at) + offsetof(stage_one_options, sweeps), "160",                  \
+     "How many passes the factorisation makes over the data", {1, 1e5}},                           \
     {"components", OPTION_INTEGER, (at) + offsetof(stage_one_options, components), "4",            \
-     "How many principal components are clustered", {1, 128}},                                     \
+     "How many principal components are clustered", {1, MOST_RANK}},                               \
     {"min_cluster_size", OPTION_INTEGER, (at) + offsetof(stage_one_options, min_cluster_size),     \
      "10", "The fewest users or items that make a cluster", {2, 1e9}},                             \
     {"min_samples", OPTION_INTEGER, (at) + offsetof(stage_one_options, min_samples), "5",          \
@@ -45,10 +49,11 @@ typedef struct stage_one {
     struct pixel_test *tests;    /* DESCRIPTOR_BITS of them */
 } stage_one;
 
-/* These serve model_kind's functions of the same names. Call `prepare` after either other. */
+/* These serve model_kind's functions of the same names. Call `prepare` after loading. */
 THAW_CHECKED thaw_status stage_one_fit(const training *job, stage_one *fitted);
 THAW_CHECKED thaw_status stage_one_store(store file, const dataset *data, stage_one *fitted);
 THAW_CHECKED thaw_status stage_one_prepare(const training *job, stage_one *fitted);
+const cluster_record *stage_one_clusters(const stage_one *fitted, thaw_side side);
 
 /* ---- Embedding a profile ---- */
 
@@ -69,8 +74,8 @@ typedef struct embedder embedder;
 THAW_CHECKED thaw_status stage_one_begin(thaw_context *context, arena *memory,
                                          const stage_one_extension *extension, embedder **made);
 
-/* Regresses an embedding from the profile's attributes and updates it by its history; either may
- * be empty. The profile's id and index are not read. */
+/* Regresses an embedding from the profile's `features` and updates it by its history; either may
+ * be empty. A trained user whose profile is as training saw it gets its trained embedding. */
 void stage_one_embed(embedder *self, thaw_side side, const profile *who, float *embedding);
 
 /* ---- What follows from an embedding. These only read, and take any thread. ---- */
@@ -126,7 +131,8 @@ typedef struct fold_choice {
     int32_t folds; /* at least 2; a seeded hash puts each pair in exactly one */
 } fold_choice;
 
-/* Costs one factorisation. `made` must not move afterwards; its arrays live in job->memory. */
+/* Costs one factorisation. `made` must not move afterwards; its arrays live in job->memory. A fold
+ * that would take every pair takes none. */
 THAW_CHECKED thaw_status stage_one_cross_fit(const training *job, const stage_one *whole,
                                              fold_choice choice, stage_one_fold *made);
 

@@ -19,6 +19,11 @@ lint) packages="$build python3-venv libcmocka-dev clang-format clang-tidy libomp
     ;;
 esac
 
+# For the test of the report. Ubuntu has Chromium only as a snap, so there the test is skipped.
+if [ "$purpose" = test ] && grep -qsx ID=debian /etc/os-release; then
+    packages="$packages chromium"
+fi
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then
         "$@"

@@ -105,6 +105,46 @@ static void predicted_intervals_are_marked(void **state) {
     thaw_evaluation_free(done);
 }
 
+/* Stands where tuning would, to see exactly what the trainer is handed. */
+static thaw_status inspect_training(void *chooser, thaw_context *context, const thaw_data *log,
+                                    thaw_strings *settings) {
+    const study *setting = chooser;
+    int64_t trained = 0;
+    for (int64_t pair = 0; pair < setting->all.count; pair++) {
+        trained += setting->folds->role[pair] == ROLE_TRAINED;
+    }
+    assert_int_equal(log->count, trained);
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        int32_t known = 0;
+        for (int32_t index = 0; index < count_of(&setting->all.data, side); index++) {
+            bool is_handed = names_find(&log->ids[side], id_of(&setting->all, side, index)) >= 0;
+            assert_int_not_equal(is_handed, setting->folds->is_new[side][index]);
+            known += is_handed;
+        }
+        assert_int_equal(known, 40);
+        assert_int_equal(log->attributes[side].values.count, known);
+    }
+    return FAIL(context, THAW_BAD_INPUT, "inspected");
+}
+
+static void training_is_told_nothing_of_newcomers(void **state) {
+    SCRATCH(memory);
+    thaw_data *data = make_data(50, 50, 20);
+    for (int at = 0; at < 100; at++) {
+        char id[16];
+        snprintf(id, sizeof id, "%c%d", "ui"[at % 2], at / 2);
+        assert_ok(thaw_data_add_attribute(test_context, data, at % 2, id, "colour", "red"));
+    }
+    study setting;
+    relay link;
+    assert_ok(study_prepare(test_context, &memory, data, &(thaw_protocol){0}, NULL, &setting));
+    relay_open(&link, test_context, "");
+    entrant spy = {.label = "spy", .choose = inspect_training, .chooser = &setting};
+    assert_fails(sit_exams(&link, &memory, &setting, &spy), THAW_BAD_INPUT,
+                 "cannot evaluate spy: inspected");
+    thaw_data_free(data);
+}
+
 static long peak_kilobytes(void) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -134,6 +174,7 @@ int main(void) {
         cmocka_unit_test(tables_outlive_the_data_and_the_evaluation),
         cmocka_unit_test(cancelling_at_any_point_leaves_nothing),
         cmocka_unit_test(predicted_intervals_are_marked),
+        cmocka_unit_test(training_is_told_nothing_of_newcomers),
         cmocka_unit_test(memory_does_not_follow_users_times_items),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

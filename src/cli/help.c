@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LINE_WIDTH = 80, OPTION_INDENT = 31, NAME_INDENT = 15, SYNOPSIS_INDENT = 11 };
+enum { LINE_WIDTH = 80, OPTION_INDENT = 31, NAME_INDENT = 17, SYNOPSIS_INDENT = 11 };
 
 /* Continues a line that is `column` wide so far, breaking between words. */
 static void print_wrapped(FILE *stream, const char *text, int column, int indent) {

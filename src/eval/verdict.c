@@ -73,16 +73,16 @@ static thaw_status add_sentence(thaw_context *context, thaw_evaluation *done, co
     bool is_chance = (seen.chance_is_tied || is_blind(done, seen.best, index)) && done->count > 1;
     const char *claim = done->count == 1 ? " scores"
                         : is_chance      ? "no model can be shown to beat chance: the best"
-                        : seen.tied      ? " lead, and cannot be told apart:"
-                                         : " is best:";
+                        : seen.tied      ? " lead and cannot be told apart, at"
+                                         : " is best, at";
     char *text = NULL;
     TRY(arena_print(context, &done->memory, &text, "%s, %s%s %s %s%.4f", opening,
                     is_chance ? "" : seen.leaders, claim,
                     metric_name(&done->setting.rules, metric).text, is_chance ? "is " : "",
                     figures[seen.best].value));
     if (seen.runner_up >= 0 && !is_chance) {
-        TRY(arena_print(context, &done->memory, &text, "%s against %.4f for %s", text,
-                        figures[seen.runner_up].value, done->models[seen.runner_up].label));
+        TRY(arena_print(context, &done->memory, &text, "%s; next is %s, at %.4f", text,
+                        done->models[seen.runner_up].label, figures[seen.runner_up].value));
     }
     TRY(arena_print(context, &done->memory, &text, "%s.", text));
     done->sentences[done->sentence_count++] = text;

@@ -12,7 +12,17 @@ from pathlib import Path
 import pytest
 
 ALONE = ["--no-baselines", "--model"]
-SPLITS = ["cold", "holdout", "kfold", "stratified", "leave-one-out", "bootstrap", "time", "given", "all-but"]
+SPLITS = [
+    "cold",
+    "holdout",
+    "kfold",
+    "stratified",
+    "leave-one-out",
+    "bootstrap",
+    "time",
+    "given",
+    "all-but",
+]
 
 
 def read(path):
@@ -300,7 +310,7 @@ def test_scoring_everything_alike_is_chance(thaw):
 def test_equal_models_cannot_be_told_apart(thaw):
     models = [*ALONE, "ibcf", "--model", "ibcf:clip=yes", "--model", "random"]
     done = thaw("evaluate", "ratings.csv", *models, "--comparisons", "pairs.csv")
-    assert "Overall, ibcf and ibcf:clip=yes lead, and cannot be told apart" in done.stderr
+    assert "Overall, ibcf and ibcf:clip=yes lead and cannot be told apart" in done.stderr
     pooled = [row for row in read("pairs.csv") if row["scenario"] == "all"]
     assert [row["distinct"] for row in pooled] == ["no", "yes", "yes"] * 3
     rows = csv.DictReader(done.stdout.splitlines())

@@ -69,6 +69,9 @@ function figureCell(row) {
   return element("td", { className: row.standing }, shown, element("small", {}, interval));
 }
 
+// A long spec may wrap between its settings.
+const breakable = (spec) => spec.split(/(?<=[:,])/).flatMap((part) => [part, element("wbr")]);
+
 function showComparison(results, scenario) {
   const listed = ["ndcg", "precision", "recall", "coverage"].map((name) => `${name}@${results.length}`);
   const metrics = [...listed, "rmse", "mae", "auc", "interval_coverage", "train_seconds", "query_seconds"];
@@ -79,7 +82,7 @@ function showComparison(results, scenario) {
     const swatch = element("span", { className: "swatch" });
     swatch.style.background = colourOf(index);
     const cells = shown.map((metric) => figureCell(rowOf(model, metric)));
-    return element("tr", {}, element("th", { scope: "row" }, swatch, model), ...cells);
+    return element("tr", {}, element("th", { scope: "row" }, swatch, ...breakable(model)), ...cells);
   });
   const head = element("thead", {}, element("tr", {}, ...["model", ...shown].map(heading)));
   byId("comparison").replaceChildren(element("table", {}, head, element("tbody", {}, ...rows)));

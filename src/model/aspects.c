@@ -10,6 +10,9 @@
 
 enum { MOST_ASPECTS = 3, NO_STATEMENT = -1 };
 
+/* A rarer statement may be telling, but does not describe the cluster. */
+static const double LEAST_SHARE = 0.2;
+
 typedef struct statement {
     int32_t everywhere; /* of how many points it is true */
     int32_t inside;     /* and of how many in the cluster at hand */
@@ -71,7 +74,7 @@ static double entropy(double members, double all) {
 }
 
 static double gain_of(statement said, double members, double points) {
-    if (said.inside * points <= said.everywhere * members) {
+    if (said.inside < LEAST_SHARE * members || said.inside * points <= said.everywhere * members) {
         return 0;
     }
     return entropy(members, points) - entropy(said.inside, said.everywhere) -

@@ -35,8 +35,8 @@ typedef struct stage_one_options {
      "How many principal components are clustered", {1, MOST_RANK}},                               \
     {"min_cluster_size", OPTION_INTEGER, (at) + offsetof(stage_one_options, min_cluster_size),     \
      "10", "The fewest users or items that make a cluster", {2, 1e9}},                             \
-    {"min_samples", OPTION_INTEGER, (at) + offsetof(stage_one_options, min_samples), "5",          \
-     "Which nearest neighbour measures density; more calls more points noise", {1, 1000}}
+    {"min_samples", OPTION_INTEGER, (at) + offsetof(stage_one_options, min_samples), "0",          \
+     "Which nearest neighbour measures density; 0 lets the silhouette choose", {0, 1000}}
 // clang-format on
 
 typedef struct stage_one {

@@ -71,24 +71,56 @@ static thaw_status project(clusterer *work) {
     return THAW_OK;
 }
 
-static thaw_status find_clusters(clusterer *work) {
-    thaw_context *context = work->job->context;
-    cluster_record *record = &work->made->record;
-    stage_one_options options = work->fitted->options;
-    clustering found;
-    TRY(hdbscan(context, work->job->memory, work->projected,
-                (thaw_hdbscan_options){options.min_cluster_size, options.min_samples}, &found));
-    record->clusters = found.clusters;
-    record->label = found.labels;
-    record->tree = found.tree;
-    work->position = found.position;
-    if (found.clusters < 2) {
-        return THAW_OK;
+/* The mean silhouette of all points, with noise counted as 0 so that it cannot flatter. */
+static double merit_of(const clustering *found, double score) {
+    int32_t members = 0;
+    for (int32_t point = 0; point < found->tree.size[0]; point++) {
+        members += found->labels[point] != NOISE;
     }
-    return silhouette(context,
-                      (silhouette_request){work->projected, found.labels, found.clusters,
-                                           SILHOUETTE_SAMPLE, work->job->data->seed},
-                      &record->silhouette);
+    return found->clusters ? score * members / found->tree.size[0] : -1;
+}
+
+/* Keeps what it finds if that is the best yet. */
+static thaw_status try_clustering(clusterer *work, int32_t min_samples, arena *kept,
+                                  double *best_merit) {
+    SCRATCH(trial);
+    thaw_context *context = work->job->context;
+    thaw_hdbscan_options options = {work->fitted->options.min_cluster_size, min_samples};
+    clustering found;
+    double score = 0;
+    TRY(hdbscan(context, &trial, work->projected, options, &found));
+    if (found.clusters > 1) {
+        TRY(silhouette(context,
+                       (silhouette_request){work->projected, found.labels, found.clusters,
+                                            SILHOUETTE_SAMPLE, work->job->data->seed},
+                       &score));
+    }
+    double merit = merit_of(&found, score);
+    if (merit > *best_merit) {
+        cluster_record *record = &work->made->record;
+        record->clusters = found.clusters;
+        record->silhouette = score;
+        record->label = found.labels;
+        record->tree = found.tree;
+        work->position = found.position;
+        *best_merit = merit;
+        arena_free(kept);
+        arena_adopt(kept, &trial);
+    }
+    return THAW_OK;
+}
+
+/* Factors have no sharp clusters, and any one min_samples sometimes lumps nearly all together. */
+static thaw_status find_clusters(clusterer *work) {
+    static const int32_t candidates[] = {3, 6, 10, 15, 25};
+    SCRATCH(kept);
+    int32_t given = work->fitted->options.min_samples;
+    double best_merit = -INFINITY;
+    for (int at = 0; at < (given ? 1 : COUNT_OF(candidates)); at++) {
+        TRY(try_clustering(work, given ? given : candidates[at], &kept, &best_merit));
+    }
+    arena_adopt(work->job->memory, &kept);
+    return THAW_OK;
 }
 
 static thaw_status average_members(const clusterer *work, dense points, dense *means) {

@@ -23,7 +23,7 @@ show "A known user, from the club that reads romance and cooking." \
     recommend books.thaw --user u1 -n 5
 show "A new user, who loved two books about space and disliked a cookbook." \
     recommend books.thaw --liked b2=5 --liked b6=5 --liked b10=1 -n 5 --explain
-show "A new item, The Marmalade Comet, with its first ratings and no retraining: books like it." \
-    similar books.thaw --item b101 --items new-item.csv --history new-item-ratings.csv -n 5
-show "It can now be recommended: here to a user whose taste it suits." \
-    recommend books.thaw --user u192 --items new-item.csv --history new-item-ratings.csv -n 5
+show "A new item, The Marmalade Comet, known only by its attributes: books like it." \
+    similar books.thaw --item b101 --items new-item.csv -n 5
+show "With no retraining it can be recommended: here to a member of the club that reads about space." \
+    recommend books.thaw --user u2 --items new-item.csv -n 5

@@ -197,6 +197,9 @@ typedef struct thaw_list_request {
     thaw_strings except; /* never listed */
     /* The kinds of event that keep an item off its user's list; not given: every kind. */
     thaw_strings exclude_events;
+    /* Conditions on attributes that all must hold, such as "price<50" or "genres=drama". */
+    thaw_strings where;
+    double diversity; /* for recommendations: from 0, relevance alone, to 1, variety alone */
     bool explain;
 } thaw_list_request;
 
@@ -210,6 +213,14 @@ THAW_API THAW_CHECKED thaw_status thaw_recommend(thaw_context *context, const th
 THAW_API THAW_CHECKED thaw_status thaw_similar(thaw_context *context, const thaw_view *view,
                                                thaw_side side, const thaw_list_request *request,
                                                thaw_table **lists);
+/* The users who should be shown each of the named items: `item,rank,user,score,basis,newcomer`. */
+THAW_API THAW_CHECKED thaw_status thaw_audience(thaw_context *context, const thaw_view *view,
+                                                const thaw_list_request *request,
+                                                thaw_table **lists);
+/* The items whose ratings would tell most about each user, in the columns of thaw_recommend. */
+THAW_API THAW_CHECKED thaw_status thaw_ask(thaw_context *context, const thaw_view *view,
+                                           const thaw_list_request *request,
+                                           thaw_table **questions);
 /* A rating for each pair, in order: `user,item,rating,basis,newcomer`. Where the model has a
  * 90% interval, `low,high` follow `rating`. */
 THAW_API THAW_CHECKED thaw_status thaw_predict(thaw_context *context, const thaw_view *view,

@@ -15,9 +15,7 @@ static thaw_status read_attributes(call *this_call, option_id id, thaw_side side
 }
 
 thaw_status read_data(call *this_call, option_id events) {
-    if (!this_call->data) {
-        STEP(thaw_data_new(&this_call->context, &this_call->data));
-    }
+    STEP(thaw_data_new(&this_call->context, &this_call->data));
     thaw_strings paths = this_call->values[events];
     for (int64_t at = 0; at < paths.count; at++) {
         STEP(thaw_data_read_events(&this_call->context, this_call->data, paths.at[at],
@@ -34,17 +32,14 @@ thaw_data_options data_options(const call *this_call) {
                                .seed = this_call->numbers[OPTION_SEED]};
 }
 
-thaw_status open_view(call *this_call) {
+thaw_status load_model(call *this_call) {
     thaw_context *context = &this_call->context;
     bool has_history = given(this_call, OPTION_HISTORY);
     if (given(this_call, OPTION_COLUMNS) && !has_history && !given(this_call, OPERAND_PAIRS)) {
         return MISUSE(this_call, "--columns describes --history, which is not given");
     }
     STEP(thaw_model_load(context, value_of(this_call, OPERAND_MODEL), &this_call->model));
-    if (has_history || given(this_call, OPTION_USERS) || given(this_call, OPTION_ITEMS)) {
-        STEP(read_data(this_call, OPTION_HISTORY));
-    }
-    return thaw_view_open(context, this_call->model, this_call->data, &this_call->view);
+    return read_data(this_call, OPTION_HISTORY);
 }
 
 /* An empty table gives a list that is empty, but given. */
@@ -70,21 +65,12 @@ thaw_status read_pairs(call *this_call, option_id id, const char *columns, thaw_
     return list_column(this_call, id, 1, second);
 }
 
-/* Leaves the list alone if the option is not given. */
-static thaw_status read_ids(call *this_call, option_id id, thaw_strings *ids) {
+thaw_status read_ids(call *this_call, option_id id, thaw_strings *ids) {
     if (!given(this_call, id)) {
         return THAW_OK;
     }
     STEP(thaw_read_ids(&this_call->context, value_of(this_call, id), &this_call->files[id]));
     return list_column(this_call, id, 0, ids);
-}
-
-thaw_status read_list_request(call *this_call, thaw_list_request *request) {
-    request->length = (int64_t)this_call->numbers[OPTION_LENGTH];
-    request->ids = this_call->values[given(this_call, OPTION_USER) ? OPTION_USER : OPTION_ITEM];
-    STEP(read_ids(this_call, OPTION_FOR, &request->ids));
-    STEP(read_ids(this_call, OPTION_ONLY, &request->only));
-    return read_ids(this_call, OPTION_EXCEPT, &request->except);
 }
 
 bool is_printed(const call *this_call) {

@@ -9,16 +9,15 @@ THAW_CHECKED thaw_status read_data(call *this_call, option_id events);
 /* From --feedback, --weight, --type and --seed. */
 thaw_data_options data_options(const call *this_call);
 
-/* Loads MODEL and opens the view on it, with --history, --users, --items and any data that the
- * call already has. */
-THAW_CHECKED thaw_status open_view(call *this_call);
+/* Loads MODEL, and reads --history, --users and --items into the call's data. */
+THAW_CHECKED thaw_status load_model(call *this_call);
 
 /* Reads the two columns of the file that `id` names. */
 THAW_CHECKED thaw_status read_pairs(call *this_call, option_id id, const char *columns,
                                     thaw_strings *first, thaw_strings *second);
 
-/* From --user, --item or --for, and -n, --only and --except. */
-THAW_CHECKED thaw_status read_list_request(call *this_call, thaw_list_request *request);
+/* Reads the ids in the file that `id` names; leaves the list alone if it is not given. */
+THAW_CHECKED thaw_status read_ids(call *this_call, option_id id, thaw_strings *ids);
 
 /* Whether results go to standard output, and in which form. */
 bool is_printed(const call *this_call);

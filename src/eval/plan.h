@@ -1,7 +1,7 @@
 /* A thaw_protocol, checked and with its defaults filled in. */
 #pragma once
 
-#include "eval/condition.h"
+#include "data/condition.h"
 
 typedef enum split_kind {
     SPLIT_COLD,

@@ -15,8 +15,8 @@ extern const model_kind bias_kind;
 extern const model_kind random_kind;
 
 const model_kind *const registry[] = {
-    &ibcf_kind, &ubcf_kind,    &mf_kind,   &ials_kind,   &bayes_kind, &ease_kind,
-    &auto_kind, &popular_kind, &bias_kind, &random_kind, NULL,
+    &auto_kind, &ibcf_kind,    &ubcf_kind, &mf_kind,     &ials_kind, &bayes_kind,
+    &ease_kind, &popular_kind, &bias_kind, &random_kind, NULL,
 };
 
 thaw_status find_kind(thaw_context *context, const char *name, const model_kind **kind) {

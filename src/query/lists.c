@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "data/table.h"
-#include "query/select.h"
+#include "query/filter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +18,11 @@ typedef struct listing {
     const list_source *source;
     const char *const *ids;
     int64_t count;
-    selection rules;
+    selection rules; /* for the pool */
+    int32_t length;
+    bool excludes[MOST_KINDS];
     int32_t title_column[2];
-    /* `rules.length` places for each asker: */
+    /* `length` places for each asker: */
     list_entry *entries;
     explanation *explanations; /* NULL unless asked for */
     int32_t *lengths;
@@ -30,6 +32,7 @@ typedef struct list_space {
     void *scorer;
     ranking scores;
     selection rules;
+    list_entry *pool;
 } list_space;
 
 static thaw_status begin_lists(void *shared, worker *self) {
@@ -42,17 +45,19 @@ static thaw_status begin_lists(void *shared, worker *self) {
     ALLOCATE(self->context, &self->memory, space->rules.room, 2 * (int64_t)job->rules.length);
     ALLOCATE(self->context, &self->memory, space->scores.score, count);
     ALLOCATE(self->context, &self->memory, space->scores.basis, count);
+    ALLOCATE(self->context, &self->memory, space->pool, job->rules.length);
     self->local = space;
-    return source->begin(source, self->context, &self->memory, &space->scorer);
+    return source->begin ? source->begin(source, self->context, &self->memory, &space->scorer)
+                         : THAW_OK;
 }
 
 static void explain_list(const listing *job, void *scorer, const profile *asker, int64_t list) {
     for (int64_t at = 0; at < job->lengths[list]; at++) {
-        list_entry entry = job->entries[list * job->rules.length + at];
-        explanation *made = &job->explanations[list * job->rules.length + at];
+        list_entry entry = job->entries[list * job->length + at];
+        explanation *made = &job->explanations[list * job->length + at];
         made->why.named = (best){.entries = made->named, .capacity = MOST_NAMED};
         if (job->source->explain && entry.basis != BASIS_POPULARITY) {
-            job->source->explain(scorer, asker, entry.index, &made->why);
+            job->source->explain(job->source, scorer, asker, entry.index, &made->why);
             best_sort(&made->why.named);
         }
     }
@@ -65,8 +70,16 @@ static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t
     for (int64_t list = first; list < end; list++) {
         profile asker = view_profile(source->view, source->asker, job->ids[list]);
         source->score(source, space->scorer, &asker, &space->scores);
-        job->lengths[list] =
-            select_list(&space->rules, &space->scores, job->entries + list * job->rules.length);
+        if (source->asker == THAW_USERS && source->listed == THAW_ITEMS) {
+            exclude_events(job->excludes, &asker, &space->scores);
+        }
+        int32_t count = select_list(&space->rules, &space->scores, space->pool);
+        job->lengths[list] = MIN(count, job->length);
+        if (source->arrange) {
+            source->arrange(space->scorer, space->pool, count, job->lengths[list]);
+        }
+        memcpy(job->entries + list * job->length, space->pool,
+               (size_t)job->lengths[list] * sizeof *space->pool);
         if (job->explanations) {
             explain_list(job, space->scorer, &asker, list);
         }
@@ -74,22 +87,21 @@ static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t
     return THAW_OK;
 }
 
-static void set_blocked(thaw_context *context, const list_source *source, thaw_strings ids,
-                        bool value, uint8_t *is_blocked) {
-    int64_t unknown = 0;
-    const char *example = "";
-    for (int64_t at = 0; ids.at && at < ids.count; at++) {
-        int32_t index = view_find(source->view, source->listed, ids.at[at]);
-        if (index >= 0) {
-            is_blocked[index] = value;
-        } else if (unknown++ == 0) {
-            example = ids.at[at];
-        }
+/* What fills a list: an item's popularity, or the share of the items that a user has. */
+static thaw_status side_popularity(thaw_context *context, arena *memory, const thaw_view *view,
+                                   thaw_side side, const float **popularity) {
+    *popularity = view->extended->items.base->popularity;
+    if (side == THAW_ITEMS) {
+        return THAW_OK;
     }
-    if (unknown && !value) {
-        notify(context, "%lld allowed %ss, such as '%s', are unknown; --%ss can add them",
-               (long long)unknown, side_name(source->listed), example, side_name(source->listed));
+    const sparse *matrix = &view->data->matrix;
+    float *activity = NULL;
+    ALLOCATE(context, memory, activity, view_count(view, THAW_USERS));
+    for (int32_t user = 0; user < matrix->rows; user++) {
+        activity[user] = (float)row_of(matrix, user).count / (float)matrix->columns;
     }
+    *popularity = activity;
+    return THAW_OK;
 }
 
 static thaw_status set_rules(thaw_context *context, arena *memory, listing *job) {
@@ -99,20 +111,17 @@ static thaw_status set_rules(thaw_context *context, arena *memory, listing *job)
     if (request->length < 0) {
         return FAIL(context, THAW_BAD_ARGUMENT, "a list cannot have a negative length");
     }
-    job->rules = (selection){
-        .view = source->view,
-        .side = source->listed,
-        .popularity = source->popularity,
-        .length = (int32_t)MIN(request->length ? request->length : USUAL_LENGTH, count)};
-    if (request->only.at || request->except.count) {
-        uint8_t *is_blocked = NULL;
-        ALLOCATE(context, memory, is_blocked, count);
-        memset(is_blocked, request->only.at != NULL, (size_t)count);
-        set_blocked(context, source, request->only, false, is_blocked);
-        set_blocked(context, source, request->except, true, is_blocked);
-        job->rules.is_blocked = is_blocked;
+    if (request->diversity != 0 && !source->takes_diversity) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "only recommendations can be made diverse");
     }
-    return THAW_OK;
+    job->length = (int32_t)MIN(request->length ? request->length : USUAL_LENGTH, count);
+    job->rules = (selection){.view = source->view,
+                             .side = source->listed,
+                             .length = (int32_t)CLAMP(source->pool, job->length, count)};
+    TRY(find_exclusions(context, &source->view->meaning, request->exclude_events, job->excludes));
+    TRY(side_popularity(context, memory, source->view, source->listed, &job->rules.popularity));
+    return find_blocked(context, memory, source->view, source->listed, request,
+                        &job->rules.is_blocked);
 }
 
 static int compare_ids(const void *a, const void *b) {
@@ -138,12 +147,8 @@ static thaw_status set_askers(thaw_context *context, arena *memory, listing *job
 }
 
 static const char *title_of(const listing *job, thaw_side side, int32_t index) {
-    const thaw_view *view = job->source->view;
-    if (job->title_column[side] < 0) {
-        return "";
-    }
-    return attribute_value(view_profile(view, side, view_id(view, side, index)).attributes,
-                           job->title_column[side]);
+    int32_t column = job->title_column[side];
+    return column < 0 ? "" : view_attribute(job->source->view, side, index, column);
 }
 
 static thaw_status word_reason(thaw_context *context, arena *memory, const listing *job, int64_t at,
@@ -169,7 +174,7 @@ static thaw_status add_list(thaw_context *context, const listing *job, int64_t l
     const list_source *source = job->source;
     bool is_newcomer = view_profile(source->view, source->asker, job->ids[list]).is_newcomer;
     for (int32_t place = 0; place < job->lengths[list]; place++) {
-        int64_t at = list * job->rules.length + place;
+        int64_t at = list * job->length + place;
         list_entry entry = job->entries[at];
         char *why = NULL;
         if (job->explanations) {
@@ -216,7 +221,7 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
     listing job = {.source = source};
     TRY(set_askers(context, &scratch, &job));
     TRY(set_rules(context, &scratch, &job));
-    int64_t places = job.count * job.rules.length;
+    int64_t places = job.count * job.length;
     if (places > 1 << 20) {
         TRY(require_memory(context, 128.0 * (double)places, "a table of these lists"));
     }
@@ -232,20 +237,4 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
                                                .begin = begin_lists,
                                                .body = fill_lists}));
     return tabulate(context, &job, lists);
-}
-
-thaw_status side_popularity(thaw_context *context, arena *memory, const thaw_view *view,
-                            thaw_side side, const float **popularity) {
-    *popularity = view->extended->items.base->popularity;
-    if (side == THAW_ITEMS) {
-        return THAW_OK;
-    }
-    const sparse *matrix = &view->data->matrix;
-    float *activity = NULL;
-    ALLOCATE(context, memory, activity, view_count(view, THAW_USERS));
-    for (int32_t user = 0; user < matrix->rows; user++) {
-        activity[user] = (float)row_of(matrix, user).count / (float)matrix->columns;
-    }
-    *popularity = activity;
-    return THAW_OK;
 }

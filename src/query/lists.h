@@ -1,7 +1,7 @@
 /* The one path to a top-N list: profile, score, filter, select, and fill from popularity. */
 #pragma once
 
-#include "query/view.h"
+#include "query/select.h"
 
 enum { USUAL_LENGTH = 10 };
 
@@ -13,22 +13,22 @@ typedef struct list_source {
     thaw_side listed; /* the side that is listed */
     const char *stage;
     const char *listed_heading;
-    const float *popularity; /* for each of the listed side */
+    bool takes_diversity;
     void *shared;
-    /* Makes one thread's scorer. */
+    /* Optional: makes one thread's scorer. */
     thaw_status (*begin)(const struct list_source *source, thaw_context *context, arena *memory,
                          void **scorer);
-    /* Scores the listed side, and gives -INFINITY to whatever this asker must not be shown. */
+    /* Scores the listed side, and gives -INFINITY to whatever this asker must not be shown. A
+     * user's own items are left out afterwards, as the request says. */
     void (*score)(const struct list_source *source, void *scorer, const profile *asker,
                   ranking *scores);
+    /* Optional: the best `pool` are selected, and this moves the list to their front. */
+    int64_t pool;
+    void (*arrange)(void *scorer, list_entry *pool, int32_t count, int32_t length);
     /* Optional. */
-    void (*explain)(void *scorer, const profile *asker, int32_t listed, reason *why);
+    void (*explain)(const struct list_source *source, void *scorer, const profile *asker,
+                    int32_t listed, reason *why);
 } list_source;
 
 THAW_CHECKED thaw_status make_lists(thaw_context *context, const list_source *source,
                                     thaw_table **lists);
-
-/* What fills a list of that side: an item's popularity, or the share of the items a user has. */
-THAW_CHECKED thaw_status side_popularity(thaw_context *context, arena *memory,
-                                         const thaw_view *view, thaw_side side,
-                                         const float **popularity);

@@ -14,18 +14,12 @@ typedef struct predicting {
     prediction *ratings;
 } predicting;
 
-typedef struct predict_space {
-    void *scorer;
-    ranking scores;
-} predict_space;
-
 static thaw_status begin(void *shared, worker *self) {
     const predicting *job = shared;
-    predict_space *space = NULL;
-    ALLOCATE(self->context, &self->memory, space, 1);
+    ranker *space = NULL;
+    TRY(ranker_open(self->context, &self->memory, job->view, &space));
     self->local = space;
-    TRY(ranking_allocate(self->context, &self->memory, job->view, &space->scores));
-    return view_scorer(self->context, &self->memory, job->view, &space->scorer);
+    return THAW_OK;
 }
 
 static void predict_ratings(const thaw_view *view, void *scorer, const profile *user,
@@ -49,7 +43,7 @@ static void predict_ratings(const thaw_view *view, void *scorer, const profile *
 }
 
 /* Implicit feedback has no rating, so the answer is the item's score in the user's list. */
-static void predict_scores(const thaw_view *view, predict_space *space, const profile *user,
+static void predict_scores(const thaw_view *view, ranker *space, const profile *user,
                            prediction *ratings, int64_t count) {
     const ranking *scores = &space->scores;
     view_rank(view, space->scorer, user, &space->scores);
@@ -63,7 +57,7 @@ static void predict_scores(const thaw_view *view, predict_space *space, const pr
 
 static thaw_status predict_users(void *shared, worker *self, int64_t first, int64_t end) {
     const predicting *job = shared;
-    predict_space *space = self->local;
+    ranker *space = self->local;
     for (int32_t next = (int32_t)first; next < end; next++) {
         profile user = view_profile(job->view, THAW_USERS, name_at(&job->users, next));
         prediction *ratings = job->ratings + job->start[next];

@@ -1,58 +1,65 @@
 /* Each user's best items. */
+#include "query/diversity.h"
 #include "query/lists.h"
 
-#include <math.h>
+/* A diverse list is chosen from this many times its length. */
+enum { POOL_FOR_DIVERSITY = 10 };
+
+typedef struct recommender {
+    void *scorer;
+    diversifier variety;
+} recommender;
 
 static thaw_status begin(const list_source *source, thaw_context *context, arena *memory,
                          void **scorer) {
-    return view_scorer(context, memory, source->view, scorer);
+    recommender *self = NULL;
+    ALLOCATE(context, memory, self, 1);
+    *scorer = self;
+    if (source->arrange) {
+        TRY(diversifier_begin(context, memory, source->shared, source->request->diversity,
+                              &self->variety));
+    }
+    return view_scorer(context, memory, source->view, &self->scorer);
 }
 
 static void score(const list_source *source, void *scorer, const profile *user, ranking *scores) {
-    const bool *excludes = source->shared;
-    view_rank(source->view, scorer, user, scores);
-    for (int32_t at = 0; at < user->events.entries.count; at++) {
-        if (excludes[kind_at(user->events, at)]) {
-            scores->score[user->events.entries.index[at]] = -INFINITY;
-        }
-    }
+    view_rank(source->view, ((recommender *)scorer)->scorer, user, scores);
 }
 
-static thaw_status find_exclusions(thaw_context *context, const feedback *meaning,
-                                   thaw_strings kinds, bool excludes[MOST_KINDS]) {
-    for (int32_t kind = 0; kind < names_count(&meaning->kinds); kind++) {
-        excludes[kind] = !kinds.at;
+static void arrange(void *scorer, list_entry *pool, int32_t count, int32_t length) {
+    diversify(&((recommender *)scorer)->variety, pool, count, length);
+}
+
+static void explain(const list_source *source, void *scorer, const profile *user, int32_t item,
+                    reason *why) {
+    if (source->view->model->kind->explain) {
+        source->view->model->kind->explain(((recommender *)scorer)->scorer, user, item, why);
     }
-    for (int64_t at = 0; kinds.at && at < kinds.count; at++) {
-        int32_t kind = names_find(&meaning->kinds, fold_name(kinds.at[at]).text);
-        if (kind < 0) {
-            set_message(context, "there is no event '%s' to exclude; the data has", kinds.at[at]);
-            for (kind = 0; kind < names_count(&meaning->kinds); kind++) {
-                set_message(context, "%s%s %s", context->message, kind ? "," : "",
-                            name_at(&meaning->kinds, kind));
-            }
-            return THAW_BAD_ARGUMENT;
-        }
-        excludes[kind] = true;
-    }
-    return THAW_OK;
 }
 
 thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
                            const thaw_list_request *request, thaw_table **lists) {
-    bool excludes[MOST_KINDS] = {0};
-    *lists = NULL;
-    TRY(find_exclusions(context, &view->meaning, request->exclude_events, excludes));
+    SCRATCH(scratch);
+    likeness items = {0};
     list_source source = {.view = view,
                           .request = request,
                           .asker = THAW_USERS,
                           .listed = THAW_ITEMS,
                           .stage = "Recommending",
                           .listed_heading = "item",
-                          .popularity = view->extended->items.base->popularity,
-                          .shared = excludes,
+                          .takes_diversity = true,
+                          .shared = &items,
                           .begin = begin,
                           .score = score,
-                          .explain = view->model->kind->explain};
+                          .explain = explain};
+    *lists = NULL;
+    if (!(request->diversity >= 0 && request->diversity <= 1)) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "diversity must be from 0 to 1");
+    }
+    if (request->diversity > 0) {
+        source.pool = POOL_FOR_DIVERSITY * CLAMP(request->length, USUAL_LENGTH, INT32_MAX);
+        source.arrange = arrange;
+        TRY(likeness_open(context, &scratch, view, THAW_ITEMS, INT32_MAX, &items));
+    }
     return make_lists(context, &source, lists);
 }

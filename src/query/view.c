@@ -61,6 +61,10 @@ profile view_profile(const thaw_view *view, thaw_side side, const char *id) {
     return found;
 }
 
+const char *view_attribute(const thaw_view *view, thaw_side side, int32_t index, int32_t column) {
+    return attribute_value(view_profile(view, side, view_id(view, side, index)).attributes, column);
+}
+
 static thaw_status mention(thaw_context *context, thaw_view *view, const thaw_data *log,
                            thaw_side side) {
     mentioned *extra = &view->extra[side];
@@ -204,7 +208,9 @@ thaw_status thaw_view_open(thaw_context *context, const thaw_model *model, const
                         .meaning = model->data.meaning,
                         .extended = &model->plain};
     arena_adopt(&made->memory, &memory);
-    thaw_status status = extra ? add_extra(context, made, extra) : THAW_OK;
+    bool is_empty =
+        !extra || (!names_count(&extra->ids[THAW_USERS]) && !names_count(&extra->ids[THAW_ITEMS]));
+    thaw_status status = !is_empty ? add_extra(context, made, extra) : THAW_OK;
     if (status != THAW_OK) {
         thaw_view_free(made);
         return status;
@@ -231,6 +237,13 @@ thaw_status ranking_allocate(thaw_context *context, arena *memory, const thaw_vi
     ALLOCATE(context, memory, scores->score, view->extended->items.count);
     ALLOCATE(context, memory, scores->basis, view->extended->items.count);
     return THAW_OK;
+}
+
+thaw_status ranker_open(thaw_context *context, arena *memory, const thaw_view *view,
+                        ranker **opened) {
+    ALLOCATE(context, memory, *opened, 1);
+    TRY(ranking_allocate(context, memory, view, &(*opened)->scores));
+    return view_scorer(context, memory, view, &(*opened)->scorer);
 }
 
 void view_rank(const thaw_view *view, void *scorer, const profile *user, ranking *scores) {

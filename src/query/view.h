@@ -38,6 +38,9 @@ bool view_is_newcomer(const thaw_view *view, thaw_side side, int32_t index);
  * saw is left empty: it is a column of the training matrix. */
 profile view_profile(const thaw_view *view, thaw_side side, const char *id);
 
+/* An attribute's text, or "". */
+const char *view_attribute(const thaw_view *view, thaw_side side, int32_t index, int32_t column);
+
 /* The names of the side's attributes. */
 const names *view_columns(const thaw_view *view, thaw_side side);
 
@@ -47,6 +50,15 @@ THAW_CHECKED thaw_status view_scorer(thaw_context *context, arena *memory, const
 
 THAW_CHECKED thaw_status ranking_allocate(thaw_context *context, arena *memory,
                                           const thaw_view *view, ranking *scores);
+
+/* A scorer with room for its scores. */
+typedef struct ranker {
+    void *scorer;
+    ranking scores;
+} ranker;
+
+THAW_CHECKED thaw_status ranker_open(thaw_context *context, arena *memory, const thaw_view *view,
+                                     ranker **opened);
 
 /* Scores the catalogue for one user. */
 void view_rank(const thaw_view *view, void *scorer, const profile *user, ranking *scores);

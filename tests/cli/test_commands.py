@@ -32,7 +32,7 @@ def test_train_says_what_it_understood_unless_quiet(thaw):
     [
         "--seed 1",
         "--model popular",
-        "--set measure=cosine",
+        "--set rehearsals=1",
         "--feedback implicit",
         "--columns user=item,item=user",
         "--users users.csv",

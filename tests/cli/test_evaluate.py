@@ -210,7 +210,7 @@ def test_levels_share_their_pairs_and_all_pools_the_scenarios(thaw):
     [
         ("year>=2015", lambda row: int(row["year"]) >= 2015),
         ("Year < 1980", lambda row: int(row["year"]) < 1980),
-        ("genres=space", lambda row: row["genres"] == "space"),
+        ("genres=space", lambda row: "space" in row["genres"].split("|")),
     ],
 )
 def test_new_items_by_attribute(thaw, condition, is_new):

@@ -50,7 +50,7 @@ def helps(thaw):
         ("recommend books.thaw --columns user=1", "--history"),
         ("recommend books.thaw --for - --only -", "standard input"),
         ("predict books.thaw", "needs PAIRS"),
-        ("similar books.thaw", "needs one of"),
+        ("similar books.thaw", "name the item"),
         ("similar books.thaw --item b1 --between users", "cannot be used together"),
         ("similarity ratings.csv --top 1", "needs --between"),
         ("similarity ratings.csv --between users", "needs one of --top, --pairs"),

@@ -3,7 +3,8 @@
 static thaw_status run(call *this_call) {
     thaw_strings users;
     thaw_strings items;
-    STEP(open_view(this_call));
+    STEP(load_model(this_call));
+    STEP(thaw_view_open(&this_call->context, this_call->model, this_call->data, &this_call->view));
     STEP(read_pairs(this_call, OPERAND_PAIRS, value_of(this_call, OPTION_COLUMNS), &users, &items));
     STEP(thaw_predict(&this_call->context, this_call->view, users, items, &this_call->result));
     return deliver(this_call);

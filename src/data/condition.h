@@ -14,7 +14,15 @@ typedef struct condition {
 THAW_CHECKED thaw_status condition_parse(thaw_context *context, arena *memory, const char *text,
                                          condition *parsed);
 
-/* Marks the users or items that meet it. Numbers and dates compare as such, and other text only
- * for equality. It is an error if none does, or all do. */
+/* Numbers and dates compare as such. Other text is equal whatever its case, or if it is a list
+ * that has the value. A missing value meets only `!=`. */
+bool condition_is_met(const condition *test, const char *value);
+
+/* Finds the attribute among `columns`, which continue those of the data's side. */
+THAW_CHECKED thaw_status condition_column(thaw_context *context, const condition *test,
+                                          const dataset *data, thaw_side side, const names *columns,
+                                          int32_t *column);
+
+/* Marks the users or items that meet it. It is an error if none does, or all do. */
 THAW_CHECKED thaw_status condition_mark(thaw_context *context, const condition *test,
                                         const dataset *data, thaw_side side, bool *meets);

@@ -1,9 +1,10 @@
-#include "eval/condition.h"
+#include "data/condition.h"
 
 #include "base/numbers.h"
 #include "base/times.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { BELOW, EQUAL, ABOVE };
 
@@ -45,28 +46,53 @@ thaw_status condition_parse(thaw_context *context, arena *memory, const char *te
     return arena_print(context, memory, &parsed->column, "%.*s", (int)length, text);
 }
 
-static bool is_met(const condition *test, const char *value) {
+static bool has_member(const char *list, const char *text) {
+    tokens wanted = {text, TYPE_CATEGORY};
+    tokens members = {list, TYPE_LIST};
+    bool is_found = strcasecmp(list, text) == 0;
+    next_token(&wanted);
+    while (!is_found && next_token(&members)) {
+        is_found = strcmp(members.text, wanted.text) == 0;
+    }
+    return is_found;
+}
+
+bool condition_is_met(const condition *test, const char *value) {
     double wanted = 0;
     double found = 0;
     value_form form = form_of(test->value, &wanted);
-    if (form == FORM_TEXT) {
-        return *value && test->accepts[strcmp(value, test->value) == 0 ? EQUAL : ABOVE];
+    if (form != FORM_TEXT && form_of(value, &found) == form) {
+        return test->accepts[EQUAL + (found > wanted) - (found < wanted)];
     }
-    return form_of(value, &found) == form &&
-           test->accepts[EQUAL + (found > wanted) - (found < wanted)];
+    bool is_ordering = test->accepts[BELOW] != test->accepts[ABOVE];
+    return !is_ordering && test->accepts[has_member(value, test->value) ? EQUAL : ABOVE];
+}
+
+thaw_status condition_column(thaw_context *context, const condition *test, const dataset *data,
+                             thaw_side side, const names *columns, int32_t *column) {
+    *column = find_column(columns, test->column);
+    if (*column < 0) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "the %ss have no attribute '%s'; --%ss gives them",
+                    side_name(side), test->column, side_name(side));
+    }
+    double number = 0;
+    const encoder *code = &data->encoders[side];
+    if (*column < code->columns && code->type[*column] == TYPE_DATE &&
+        form_of(test->value, &number) != FORM_DATE) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "'%s' needs a date such as 2024-01-31", test->text);
+    }
+    return THAW_OK;
 }
 
 thaw_status condition_mark(thaw_context *context, const condition *test, const dataset *data,
                            thaw_side side, bool *meets) {
     const attribute_rows *attributes = &data->attributes[side];
-    int32_t column = find_column(&attributes->columns, test->column);
-    if (column < 0) {
-        return FAIL(context, THAW_BAD_ARGUMENT, "the %ss have no attribute '%s'; --%ss gives them",
-                    side_name(side), test->column, side_name(side));
-    }
+    int32_t column = 0;
+    TRY(condition_column(context, test, data, side, &attributes->columns, &column));
     int32_t count = 0;
     for (int32_t row = 0; row < count_of(data, side); row++) {
-        meets[row] = is_met(test, attribute_value((attribute_row){{attributes}, {row}}, column));
+        meets[row] =
+            condition_is_met(test, attribute_value((attribute_row){{attributes}, {row}}, column));
         count += meets[row];
     }
     if (count == 0 || count == count_of(data, side)) {

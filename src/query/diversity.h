@@ -1,0 +1,20 @@
+/* Trading relevance for variety, by maximal marginal relevance (Carbonell and Goldstein 1998). */
+#pragma once
+
+#include "query/likeness.h"
+#include "query/select.h"
+
+/* One thread's working memory. */
+typedef struct diversifier {
+    likeness_scorer compare;
+    double weight;
+    ranking likenesses;
+    float *nearest; /* for each entry of the pool: its likeness to the closest one chosen */
+} diversifier;
+
+THAW_CHECKED thaw_status diversifier_begin(thaw_context *context, arena *memory,
+                                           const likeness *items, double weight, diversifier *self);
+
+/* Moves `length` entries to the front of a pool that comes best first. Each has the highest
+ * (1 - weight) x relevance - weight x likeness to those before it, which becomes its score. */
+void diversify(diversifier *self, list_entry *pool, int32_t count, int32_t length);

@@ -1,0 +1,97 @@
+#include "query/filter.h"
+
+#include "data/condition.h"
+
+#include <math.h>
+#include <string.h>
+
+static thaw_status require(thaw_context *context, const thaw_view *view, thaw_side side,
+                           const char *text, uint8_t *is_blocked) {
+    SCRATCH(scratch);
+    condition test = {0};
+    int32_t column = 0;
+    if (side == THAW_USERS && view->model->is_stripped) {
+        return FAIL(context, THAW_BAD_ARGUMENT,
+                    "a stripped model has no users' attributes to test");
+    }
+    TRY(condition_parse(context, &scratch, text, &test));
+    TRY(condition_column(context, &test, view->data, side, view_columns(view, side), &column));
+    for (int32_t index = 0; index < view_count(view, side); index++) {
+        is_blocked[index] = is_blocked[index] ||
+                            !condition_is_met(&test, view_attribute(view, side, index, column));
+    }
+    return THAW_OK;
+}
+
+static void allow_only(thaw_context *context, const thaw_view *view, thaw_side side,
+                       thaw_strings ids, uint8_t *is_blocked) {
+    int64_t unknown = 0;
+    const char *example = "";
+    memset(is_blocked, true, (size_t)view_count(view, side));
+    for (int64_t at = 0; at < ids.count; at++) {
+        int32_t index = view_find(view, side, ids.at[at]);
+        if (index >= 0) {
+            is_blocked[index] = false;
+        } else if (unknown++ == 0) {
+            example = ids.at[at];
+        }
+    }
+    if (unknown) {
+        notify(context, "%lld allowed %ss, such as '%s', are unknown; --%ss can add them",
+               (long long)unknown, side_name(side), example, side_name(side));
+    }
+}
+
+thaw_status find_blocked(thaw_context *context, arena *memory, const thaw_view *view,
+                         thaw_side side, const thaw_list_request *request,
+                         const uint8_t **is_blocked) {
+
+    uint8_t *marks = NULL;
+    *is_blocked = NULL;
+    if (!request->only.at && !request->except.count && !request->where.count) {
+        return THAW_OK;
+    }
+    ALLOCATE(context, memory, marks, view_count(view, side));
+    if (request->only.at) {
+        allow_only(context, view, side, request->only, marks);
+    }
+    for (int64_t at = 0; at < request->except.count; at++) {
+        int32_t index = view_find(view, side, request->except.at[at]);
+        if (index >= 0) {
+            marks[index] = true;
+        }
+    }
+    for (int64_t at = 0; at < request->where.count; at++) {
+        TRY(require(context, view, side, request->where.at[at], marks));
+    }
+    *is_blocked = marks;
+    return THAW_OK;
+}
+
+thaw_status find_exclusions(thaw_context *context, const feedback *meaning, thaw_strings kinds,
+                            bool excludes[MOST_KINDS]) {
+    for (int32_t kind = 0; kind < names_count(&meaning->kinds); kind++) {
+        excludes[kind] = !kinds.at;
+    }
+    for (int64_t at = 0; kinds.at && at < kinds.count; at++) {
+        int32_t kind = names_find(&meaning->kinds, fold_name(kinds.at[at]).text);
+        if (kind < 0) {
+            set_message(context, "there is no event '%s' to exclude; the data has", kinds.at[at]);
+            for (kind = 0; kind < names_count(&meaning->kinds); kind++) {
+                set_message(context, "%s%s %s", context->message, kind ? "," : "",
+                            name_at(&meaning->kinds, kind));
+            }
+            return THAW_BAD_ARGUMENT;
+        }
+        excludes[kind] = true;
+    }
+    return THAW_OK;
+}
+
+void exclude_events(const bool excludes[MOST_KINDS], const profile *user, ranking *scores) {
+    for (int32_t at = 0; at < user->events.entries.count; at++) {
+        if (excludes[kind_at(user->events, at)]) {
+            scores->score[user->events.entries.index[at]] = -INFINITY;
+        }
+    }
+}

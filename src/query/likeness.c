@@ -1,0 +1,57 @@
+#include "query/likeness.h"
+
+#include <math.h>
+#include <string.h>
+
+thaw_status likeness_open(thaw_context *context, arena *memory, const thaw_view *view,
+                          thaw_side side, int64_t wanted, likeness *opened) {
+    const thaw_model *model = view->model;
+    *opened = (likeness){.view = view, .side = side, .rows = model->data.matrix};
+    if (model->kind->similar) {
+        return THAW_OK;
+    }
+    search_options options = {.measure = MEASURE_COSINE,
+                              .missing =
+                                  has_ratings(&model->data) ? MISSING_CENTRED_ZERO : MISSING_ZERO,
+                              .min_overlap = 1};
+    if (model->kind->likeness) {
+        model->kind->likeness(model->state, &model->data, &options);
+    }
+    if (side == THAW_ITEMS) {
+        TRY(sparse_transpose(context, memory, &model->data.matrix, &opened->rows));
+    }
+    opened->wanted = (int32_t)CLAMP(wanted, 1, opened->rows.rows);
+    return search_open(context, memory, &opened->rows, &options, &opened->index);
+}
+
+thaw_status likeness_begin(thaw_context *context, arena *memory, const likeness *shared,
+                           likeness_scorer *self) {
+    *self = (likeness_scorer){.shared = shared, .nearest.capacity = shared->wanted};
+    if (!shared->index) {
+        return view_scorer(context, memory, shared->view, &self->scorer);
+    }
+    ALLOCATE(context, memory, self->nearest.entries, shared->wanted);
+    return searcher_open(context, memory, shared->index, &self->search);
+}
+
+void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores) {
+    const likeness *shared = self->shared;
+    int32_t count = view_count(shared->view, shared->side);
+    memset(scores->basis, BASIS_HISTORY, (size_t)count);
+    for (int32_t index = 0; index < count; index++) {
+        scores->score[index] = NAN;
+    }
+    if (!shared->index) {
+        shared->view->model->kind->similar(self->scorer, shared->side, asker, scores);
+        return;
+    }
+    bool is_trained = asker->index >= 0 && asker->index < shared->rows.rows;
+    sparse_row history = shared->side == THAW_ITEMS && !asker->is_newcomer
+                             ? row_of(&shared->rows, asker->index)
+                             : row_below(asker->history, shared->rows.columns);
+    self->nearest.count = 0;
+    search_nearest(self->search, history, is_trained ? asker->index : -1, &self->nearest);
+    for (int32_t at = 0; at < self->nearest.count && self->nearest.entries[at].score > 0; at++) {
+        scores->score[self->nearest.entries[at].index] = self->nearest.entries[at].score;
+    }
+}

@@ -1,0 +1,31 @@
+/* How alike two users or two items are, as the model sees them. */
+#pragma once
+
+#include "query/view.h"
+
+typedef struct likeness {
+    const thaw_view *view;
+    thaw_side side;
+    /* For a model that has no notion of its own, histories are compared: */
+    sparse rows;
+    search *index;
+    int32_t wanted;
+} likeness;
+
+/* Comparing histories scores only the nearest `wanted`. O(ratings) for that, otherwise O(1). */
+THAW_CHECKED thaw_status likeness_open(thaw_context *context, arena *memory, const thaw_view *view,
+                                       thaw_side side, int64_t wanted, likeness *opened);
+
+/* One thread's working memory. */
+typedef struct likeness_scorer {
+    const likeness *shared;
+    void *scorer;
+    searcher *search;
+    best nearest;
+} likeness_scorer;
+
+THAW_CHECKED thaw_status likeness_begin(thaw_context *context, arena *memory,
+                                        const likeness *shared, likeness_scorer *self);
+
+/* Scores the whole side; NaN where nothing can be said. */
+void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores);

@@ -1,0 +1,41 @@
+"""The default model, on data with a known structure and on real data."""
+
+import runpy
+
+import pytest
+from workshop import ROOT
+
+
+def figures(thaw, *arguments):
+    rows = thaw.rows("evaluate", *arguments, "--no-baselines")
+    return {(r["model"], r["scenario"], r["metric"]): float(r["value"] or "nan") for r in rows}
+
+
+def test_it_beats_the_other_models_on_a_shops_next_days(thaw, tmp_path):
+    runpy.run_path(ROOT / "examples" / "make_shop.py")["write_shop"](tmp_path, 1500)
+    others = ["popular", "ibcf", "ials", "ease", "auto:validate=random"]
+    models = [word for model in ["auto", *others] for word in ("--model", model)]
+    scores = figures(
+        thaw, tmp_path / "events.csv", "--items", tmp_path / "items.csv", "--split", "time", *models
+    )
+    assert scores["auto", "all", "ndcg@10"] > 1.2 * max(scores[m, "all", "ndcg@10"] for m in others)
+
+
+@pytest.fixture(scope="module")
+def movielens(thaw, data_folder):
+    folder = data_folder / "ml-100k"
+    attributes = ("--users", folder / "users.csv", "--items", folder / "items.csv")
+    models = [word for model in ("auto", "ubcf", "mf", "ials") for word in ("--model", model)]
+    return figures(thaw, folder / "ratings.csv", *attributes, *models)
+
+
+@pytest.mark.parametrize("scenario", ["warm", "new-user-5", "new-item"])
+def test_it_beats_the_other_models_on_movielens(movielens, scenario):
+    for model in ("ubcf", "mf", "ials"):
+        assert movielens["auto", scenario, "rmse"] < movielens[model, scenario, "rmse"]
+        assert movielens["auto", scenario, "ndcg@10"] > movielens[model, scenario, "ndcg@10"]
+
+
+@pytest.mark.parametrize("scenario", ["warm", "new-user", "new-user-5", "new-item", "both-new"])
+def test_its_intervals_cover_nine_in_ten(movielens, scenario):
+    assert 0.87 <= movielens["auto", scenario, "interval_coverage"] <= 0.93

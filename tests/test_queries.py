@@ -1,0 +1,75 @@
+"""Conditions, diversity, audiences and questions."""
+
+import random
+
+import pytest
+from workshop import Workshop, is_even, two_camps
+
+ITEMS = [
+    (f"i{n}", n if n else "", f"all|{'Odd' if n % 2 else 'Even'}", f"2024-01-{n + 1:02}")
+    for n in range(30)
+]
+
+
+@pytest.fixture(scope="module", params=["auto", "ibcf"])
+def shop(thaw, tmp_path_factory, request):
+    made = Workshop(thaw, tmp_path_factory.mktemp("queries"), request.param)
+    made.train(two_camps(), "--items", made.write(ITEMS, ["item", "price", "tags", "listed"]))
+    return made
+
+
+@pytest.mark.parametrize(
+    ("conditions", "expected"),
+    [
+        (["price<4"], [1, 2, 3]),
+        (["price >= 28"], [28, 29]),
+        (["price=7.0"], [7]),
+        (["tags=odd", "price<=5"], [1, 3, 5]),
+        (["tags!=Odd", "listed<2024-01-06"], [0, 2, 4]),
+        (["tags=none"], []),
+    ],
+)
+def test_where_keeps_exactly_the_items_that_meet_it(shop, conditions, expected):
+    options = [word for condition in conditions for word in ("--where", condition)]
+    assert sorted(int(item[1:]) for item in shop.items("-n", 30, *options)) == expected
+
+
+@pytest.mark.parametrize("condition", ["price", "price<cheap", "weight<3", "listed>2024", "<3"])
+def test_a_condition_that_cannot_be_meant_is_refused(shop, condition):
+    shop.thaw("recommend", shop.path, "--where", condition, status=2)
+
+
+def test_diversity_reaches_beyond_one_camp(shop):
+    liked = ("--liked", "i0=5", "--liked", "i2=5", "--liked", "i1=1", "-n", 6)
+    plain = shop.items(*liked)
+    assert all(map(is_even, plain))
+    assert shop.items(*liked, "--diversity", 0) == plain
+    rows = shop.ask("recommend", *liked, "--diversity", 0.9)
+    scores = [float(row["score"]) for row in rows]
+    assert rows[0]["item"] == plain[0]
+    assert len({row["item"] for row in rows}) == 6
+    assert not is_even(rows[1]["item"])
+    assert scores == sorted(scores, reverse=True)
+    shop.thaw("recommend", shop.path, "--diversity", 1.5, status=2)
+
+
+def test_an_audience_lacks_the_item_and_would_like_it(shop):
+    lacking = {f"u{n}" for n in range(80)} - {user for user, item, _ in two_camps() if item == "i4"}
+    rows = shop.ask("audience", "--item", "i4", "-n", 100)
+    assert sorted(row["user"] for row in rows) == sorted(lacking)
+    assert all(is_even(row["user"]) for row in rows[:8])
+
+
+def test_questions_divide_people_and_do_not_repeat(thaw, tmp_path):
+    """Two independent tastes show in five items each; everyone loves the other five."""
+    shop, draw, rows = Workshop(thaw, tmp_path, "popular"), random.Random(6), []
+    for user in range(200):
+        tastes = {"all": 5, "a": draw.choice([1, 5]), "b": draw.choice([1, 5])}
+        rows += [
+            (user, f"{group}-{n}", rating) for group, rating in tastes.items() for n in range(5)
+        ]
+    shop.train(rows)
+    assert {row["item"].split("-")[0] for row in shop.ask("ask", "-n", 2)} == {"a", "b"}
+    assert (
+        len({row["item"] for row in shop.ask("ask", "-n", 99, "--liked", "a-0=5")} - {"a-0"}) == 14
+    )

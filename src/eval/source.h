@@ -66,4 +66,5 @@ static inline void release_log(thaw_data **log) {
 }
 
 /* Declares a log that is freed when its scope ends. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SCRATCH_LOG(name) __attribute__((cleanup(release_log))) thaw_data *name = NULL

@@ -48,6 +48,7 @@ static void release_text(char **text) {
     free(*text);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SCRATCH_TEXT(name) __attribute__((cleanup(release_text))) char *name = NULL
 
 /* Sets *text, which the caller frees even after a failure, to what the writer writes. */

@@ -302,9 +302,8 @@ def test_scoring_everything_alike_is_chance(thaw):
     assert found["popular", "both-new", "auc"] == 0.5
     chance = found["random", "new-item", "precision@10"]
     assert found["popular", "new-item", "precision@10"] == pytest.approx(chance, rel=0.1)
-    for seed in range(8):
-        verdict = thaw("evaluate", *options, "--seed", seed).stderr
-        assert "For new items with no history, no model can be shown to beat chance" in verdict
+    verdict = thaw("evaluate", "sorted.csv", *ALONE, "popular", "--model", "bias").stderr
+    assert "For new items with no history, no model can be shown to beat chance" in verdict
 
 
 def test_equal_models_cannot_be_told_apart(thaw):

@@ -47,8 +47,12 @@ thaw_status pca_fit(thaw_context *context, arena *memory, dense points, int32_t 
     TRY(dense_allocate(context, memory, MIN(components, columns), columns, &fitted->axes));
     ALLOCATE(context, &scratch, variances, columns);
     TRY(dense_allocate(context, &scratch, columns, columns, &scatter));
+    /* On one thread: LAPACK rounds differently on more, which a network would go on to magnify. */
+    thaw_context alone = {.threads = 1};
     TRY(find_scatter(context, points, fitted->mean, scatter));
-    TRY(dense_eigen(context, scatter, variances));
+    if (dense_eigen(&alone, scatter, variances) != THAW_OK) {
+        return FAIL(context, THAW_BAD_INPUT, "%s", alone.message);
+    }
     for (int32_t axis = 0; axis < fitted->axes.rows; axis++) {
         copy_with_sign(dense_row(scatter, columns - 1 - axis), columns,
                        dense_row(fitted->axes, axis));

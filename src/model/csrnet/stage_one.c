@@ -125,3 +125,7 @@ void stage_one_embed(embedder *self, thaw_side side, const profile *who, float *
     factors_embed(self->scorer, side, who, false);
     make_embedding(self->fitted, side, self->scorer->vector, who->history.count, embedding);
 }
+
+void stage_one_similar(embedder *self, thaw_side side, const profile *asker, ranking *scores) {
+    factors_similar(self->scorer, side, asker, scores);
+}

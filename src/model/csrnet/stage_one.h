@@ -78,6 +78,9 @@ THAW_CHECKED thaw_status stage_one_begin(thaw_context *context, arena *memory,
  * be empty. A trained user whose profile is as training saw it gets its trained embedding. */
 void stage_one_embed(embedder *self, thaw_side side, const profile *who, float *embedding);
 
+/* For model_kind: the cosine of the factors (16, 17, 21, 22). */
+void stage_one_similar(embedder *self, thaw_side side, const profile *asker, ranking *scores);
+
 /* ---- What follows from an embedding. These only read, and take any thread. ---- */
 
 typedef struct placement {
@@ -100,7 +103,7 @@ typedef struct placed_embedding {
 } placed_embedding;
 
 typedef struct pair_affinity {
-    float score;    /* the factorisation's: a rating, or for implicit feedback a preference */
+    double score;   /* the factorisation's: a rating, or for implicit feedback a preference */
     float affinity; /* the product of each one's similarity to its own cluster (23-25) */
     float cosine;   /* of the user's factors and the item's */
     float clusters; /* the cosine of their clusters' centroids; 0 unless both have a cluster */
@@ -110,7 +113,7 @@ typedef struct pair_affinity {
 pair_affinity stage_one_pair(const stage_one *fitted, placed_embedding user, placed_embedding item);
 
 /* The pair's `score` alone. */
-float stage_one_score(const stage_one *fitted, const float *user, const float *item);
+double stage_one_score(const stage_one *fitted, const float *user, const float *item);
 
 /* ---- Cross-fitting ---- */
 
@@ -129,6 +132,9 @@ typedef struct stage_one_fold {
 typedef struct fold_choice {
     int32_t fold;
     int32_t folds; /* at least 2; a seeded hash puts each pair in exactly one */
+    /* Also keeps all the feedback of about one user and item in eight out of the rest, which makes
+     * them true newcomers. No two folds choose the same. */
+    bool has_newcomers;
 } fold_choice;
 
 /* Costs one factorisation. `made` must not move afterwards; its arrays live in job->memory. A fold

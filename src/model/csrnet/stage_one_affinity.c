@@ -84,11 +84,11 @@ uint64_t stage_one_descriptor(const stage_one *fitted, const float *map) {
     return bits;
 }
 
-float stage_one_score(const stage_one *fitted, const float *user, const float *item) {
+double stage_one_score(const stage_one *fitted, const float *user, const float *item) {
     const factor_model *model = &fitted->factors->model;
     int32_t bias = fitted->rank + BIAS_SLOT;
     float sum = dot(user, item, fitted->rank) + user[bias] + item[bias];
-    return model->is_implicit ? sum : (float)(model->mean + model->scale * sum);
+    return model->is_implicit ? sum : model->mean + model->scale * sum;
 }
 
 pair_affinity stage_one_pair(const stage_one *fitted, placed_embedding user,

@@ -5,9 +5,17 @@
 #include "data/subset.h"
 #include "model/csrnet/stage_one_parts.h"
 
+enum { ONE_NEWCOMER_IN = 8 };
+
 static bool is_held_out(const dataset *data, fold_choice choice, int32_t user, int32_t item) {
     random_stream stream = random_open(~data->seed, (uint64_t)user << 32 | (uint32_t)item);
     return random_below(&stream, choice.folds) == choice.fold;
+}
+
+static bool is_newcomer(const dataset *data, fold_choice choice, thaw_side side, int32_t index) {
+    random_stream stream = random_open(hash_text(side_name(side), data->seed), (uint64_t)index);
+    return choice.has_newcomers &&
+           random_below(&stream, MAX(choice.folds, ONE_NEWCOMER_IN)) == choice.fold;
 }
 
 static thaw_status split(const training *job, fold_choice choice, stage_one_fold *made) {
@@ -22,14 +30,14 @@ static thaw_status split(const training *job, fold_choice choice, stage_one_fold
     for (int32_t user = 0; user < events->rows; user++) {
         for (int64_t at = events->start[user]; at < events->start[user + 1]; at++) {
             hold[at] = is_held_out(data, choice, user, events->index[at]);
-            keep[at] = !hold[at];
+            keep[at] = !hold[at] && !is_newcomer(data, choice, THAW_USERS, user) &&
+                       !is_newcomer(data, choice, THAW_ITEMS, events->index[at]);
             keeps_any |= keep[at];
         }
     }
-    if (!keeps_any) {
-        bool *all = hold;
-        hold = keep;
-        keep = all;
+    for (int64_t at = 0; !keeps_any && at < sparse_count(events); at++) {
+        hold[at] = false;
+        keep[at] = true;
     }
     event_rows held = {0};
     TRY(events_select(job->context, job->memory, &data->events, hold, &held));

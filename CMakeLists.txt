@@ -49,7 +49,13 @@ include(cmake/shared_library.cmake)
 include(cmake/command.cmake)
 include(cmake/install.cmake)
 
+# For the tests and the benchmark that hold CSRNet against PyTorch.
+add_executable(csrnet_probe EXCLUDE_FROM_ALL tests/peers/csrnet_probe.c)
+target_include_directories(csrnet_probe PRIVATE src)
+target_link_libraries(csrnet_probe thaw_core)
+
 if(THAW_TESTS)
+  set_target_properties(csrnet_probe PROPERTIES EXCLUDE_FROM_ALL OFF)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from workshop import ROOT, command_path
+from workshop import ROOT, command_path, weights_path
 
 TIMEOUT = 300
 
@@ -43,6 +43,14 @@ def data_folder():
     if not folder.is_dir():
         pytest.skip("no real data sets: set THAW_DATA")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def imagenet_weights():
+    """ResNet-50's, from the user's cache. No test downloads them."""
+    if not weights_path().is_file():
+        pytest.skip("no ImageNet weights: training csrnet once fetches them")
+    return weights_path()
 
 
 @pytest.fixture(scope="session")

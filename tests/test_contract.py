@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from workshop import Workshop, command_path, is_even, two_camps
+from workshop import QUICK, Workshop, command_path, is_even, two_camps
 
 BASELINES = {"popular", "bias", "random"}
 LIST_ONLY = {"ials", "ease"}  # their ratings come from the biases
@@ -210,9 +210,9 @@ def test_an_answer_ignores_the_batch_and_the_threads(shop, rated):
 
 @every_model
 def test_one_thread_uses_one_core(shop):
-    data = shop.write(two_camps(users=2000))
+    data = shop.write(two_camps(users=200 if shop.model in QUICK else 2000))
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    shop.thaw("train", data, "--model", shop.model, "--threads", 1, "-o", shop.folder / "m.thaw")
+    shop.thaw(*shop.training_words(data, shop.folder / "m.thaw"), "--threads", 1)
     shop.thaw("recommend", shop.folder / "m.thaw", "--user", "u1", "--threads", 1)
     elapsed, after = time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     assert after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime <= elapsed + 0.02

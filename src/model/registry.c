@@ -10,13 +10,14 @@ extern const model_kind ials_kind;
 extern const model_kind bayes_kind;
 extern const model_kind ease_kind;
 extern const model_kind auto_kind;
+extern const model_kind csrnet_kind;
 extern const model_kind popular_kind;
 extern const model_kind bias_kind;
 extern const model_kind random_kind;
 
 const model_kind *const registry[] = {
-    &auto_kind, &ibcf_kind,    &ubcf_kind, &mf_kind,     &ials_kind, &bayes_kind,
-    &ease_kind, &popular_kind, &bias_kind, &random_kind, NULL,
+    &auto_kind, &ibcf_kind,   &ubcf_kind,    &mf_kind,   &ials_kind,   &bayes_kind,
+    &ease_kind, &csrnet_kind, &popular_kind, &bias_kind, &random_kind, NULL,
 };
 
 thaw_status find_kind(thaw_context *context, const char *name, const model_kind **kind) {

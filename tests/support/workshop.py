@@ -3,6 +3,8 @@
 import csv
 import os
 import random
+import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -12,6 +14,30 @@ def command_path():
     path = Path(os.environ.get("THAW", ROOT / "build" / "thaw")).resolve()
     assert path.is_file(), f"{path} is not built: run make"
     return path
+
+
+def settings(*pairs):
+    return tuple(word for pair in pairs for word in ("--set", pair))
+
+
+# Settings that keep a model's tests quick and offline. two_camps needs two factors.
+QUICK = {
+    "csrnet": settings("backbone=random", "folds=2", "rank=2", "units=16", "epochs=2", "sweeps=40")
+}
+
+
+def weights_path():
+    """Where the command keeps ResNet-50's ImageNet weights."""
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(cache, "thaw/timm/resnet50.a1_in1k.safetensors")
+
+
+def fetch_weights(program):
+    """Has the command fetch them, by training on next to nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        words = [program, "train", "-", "--model", "csrnet", "--quiet", "-o", f"{folder}/m.thaw"]
+        subprocess.run(words, input=b"user,item\nu,i\n", check=True)
+    return weights_path()
 
 
 class Workshop:
@@ -28,10 +54,13 @@ class Workshop:
             csv.writer(file).writerows([header, *rows])
         return path
 
+    def training_words(self, data, path):
+        return ("train", data, "--model", self.model, *QUICK.get(self.model, ()), "-o", path)
+
     def train(self, rows, *options, header=None):
         data = self.write(rows, header)
         self.path = data.with_suffix(".thaw")
-        self.thaw("train", data, "--model", self.model, "-o", self.path, *options)
+        self.thaw(*self.training_words(data, self.path), *options)
         return self.path
 
     def ask(self, command, *options):

@@ -1,0 +1,125 @@
+/* The registry's entry: fitting the two stages in turn, and storing them. */
+#include "io/store_data.h"
+#include "model/csrnet/signals.h"
+
+static void declare_network(const dataset *data, csrnet *model) {
+    model->second.items = count_of(data, THAW_ITEMS);
+    model->second.inputs = 2 * model->first.width;
+    model->second.levels = model->scaling.levels;
+    network_declare(&model->second);
+}
+
+static thaw_status embed_blanks(const training *job, csrnet *model) {
+    SCRATCH(scratch);
+    training brief = {job->context, &scratch, job->data, job->base};
+    profile blank = blank_item(count_of(job->data, THAW_ITEMS));
+    catalogue items;
+    stage_one_extension extension;
+    embedder *embedding = NULL;
+    TRY(catalogue_open(&brief, &blank, 1, &items));
+    TRY(stage_one_extend(job->context, &scratch, &model->first, &items, &extension));
+    TRY(stage_one_begin(job->context, &scratch, &extension, &embedding));
+    TRY(dense_allocate(job->context, job->memory, 2, model->first.width, &model->blanks));
+    blank.index = -1;
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        stage_one_embed(embedding, side, &blank, dense_row(model->blanks, side));
+    }
+    return THAW_OK;
+}
+
+static thaw_status describe_trained(const training *job, csrnet *model) {
+    TRY(embed_blanks(job, model));
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        dense trained = model->first.embeddings[side];
+        dense *vectors = &model->vectors[side];
+        TRY(dense_allocate(job->context, job->memory, trained.rows + 1, model->second.hidden,
+                           vectors));
+        TRY(describe_all(
+            job->context, model,
+            (described_rows){side, trained, side == THAW_ITEMS ? job->base->raters : NULL},
+            *vectors));
+        TRY(describe_all(job->context, model,
+                         (described_rows){side, dense_rows(model->blanks, (int32_t)side, 1)},
+                         dense_rows(*vectors, trained.rows, 1)));
+    }
+    return THAW_OK;
+}
+
+/* The backbone comes first, so that missing weights show before any work is done. */
+thaw_status csrnet_open(const training *job, csrnet *model) {
+    backbone_declare(model);
+    TRY(backbone_fill(job, model));
+    TRY(stage_one_fit(job, &model->first));
+    TRY(calibration_fit(job, model));
+    declare_network(job->data, model);
+    return parameters_fill(job->context, job->memory, &model->second.learned, job->data->seed);
+}
+
+static thaw_status fit(const training *job, void *state) {
+    TRY(csrnet_open(job, state));
+    TRY(csrnet_train(job, state));
+    return describe_trained(job, state);
+}
+
+static thaw_status store_state(store file, const dataset *data, void *state) {
+    csrnet *model = state;
+    parameters *learned = &model->second.learned;
+    TRY(stage_one_store(store_part(file, "first"), data, &model->first));
+    TRY(calibration_store(store_part(file, "scaling"), model));
+    TRY(store_require(file, "scaling.levels", (model->scaling.levels > 0) == has_ratings(data)));
+    if (file.is_loading) {
+        backbone_declare(model);
+        declare_network(data, model);
+    }
+    TRY(backbone_store(file, data, model));
+    STORE(file, "network", learned->values, learned->size);
+    if (file.is_loading) {
+        parameters_bind(learned);
+    }
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        TRY(store_dense(store_part(file, side_name(side)), "vectors", &model->vectors[side],
+                        count_of(data, side) + 1, model->second.hidden));
+    }
+    TRY(store_dense(file, "blanks", &model->blanks, 2, model->first.width));
+    STORE(file, "trust", model->trust, (int64_t)CASES * LOSSES);
+    TRY(store_count(file, "epochs", &model->curves.epochs, MOST_EPOCHS));
+    STORE(file, "curves", model->curves.values,
+          (int64_t)(model->curves.epochs + 1) * CURVE_COLUMNS);
+    return THAW_OK;
+}
+
+static thaw_status prepare(const training *job, void *state) {
+    return stage_one_prepare(job, &((csrnet *)state)->first);
+}
+
+static bool uses_times(const void *state) {
+    (void)state;
+    return true;
+}
+
+static learning_curves curves(const void *state) {
+    return ((const csrnet *)state)->curves;
+}
+
+static const cluster_record *clusters(const void *state, thaw_side side) {
+    return stage_one_clusters(&((const csrnet *)state)->first, side);
+}
+
+const model_kind csrnet_kind = {
+    .name = "csrnet",
+    .summary = "CSRNet: clustered factors, then ResNet-50, a Bi-GRU and an AUGRU",
+    .options = csrnet_option_table,
+    .presets = csrnet_presets,
+    .state_size = sizeof(csrnet),
+    .fit = fit,
+    .store = store_state,
+    .prepare = prepare,
+    .extend = csrnet_extend,
+    .begin = csrnet_begin,
+    .rank = csrnet_rank,
+    .predict = csrnet_predict,
+    .similar = csrnet_similar,
+    .uses_times = uses_times,
+    .curves = curves,
+    .clusters = clusters,
+};

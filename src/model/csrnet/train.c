@@ -1,0 +1,199 @@
+/* Epochs, early stopping and the reduction of the learning rate. */
+#include "base/numbers.h"
+#include "model/csrnet/trainer.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { TRAINING_BYTES_PER_MAP = 4 << 20 };
+
+static const double rate_reduction = 0.3;
+static const double backbone_pace = 0.1;
+
+static thaw_status add_learner(trainer *self, arena *memory, parameters *learned, double pace) {
+    learner *added = &self->learners[self->learner_count++];
+    *added = (learner){learned, pace};
+    ALLOCATE(self->job->context, memory, added->best, learned->size);
+    return parameters_thaw(self->job->context, memory, learned);
+}
+
+/* A few ratings of each user, and each user's history. */
+static double maps_in_batch(const training *job, const csrnet_options *options) {
+    double most = options->batch * (1.0 + options->negatives + options->history / 4.0);
+    return fmin(most, (double)options->batch + count_of(job->data, THAW_ITEMS));
+}
+
+thaw_status trainer_open(const training *job, arena *memory, csrnet *model, trainer *made) {
+    *made = (trainer){job, model, .rate = model->options.rate};
+    TRY(tape_open(job->context, memory, &made->on));
+    made->on.is_shared = true;
+    TRY(add_learner(made, memory, &model->second.learned, 1));
+    if (model->options.fine_tunes) {
+        TRY(require_memory(job->context,
+                           maps_in_batch(job, &model->options) * TRAINING_BYTES_PER_MAP,
+                           "fine-tuning with this batch"));
+        TRY(add_learner(made, memory, &model->backbone.learned, backbone_pace));
+    }
+    ALLOCATE(job->context, job->memory, model->curves.values,
+             (int64_t)(MOST_EPOCHS + 1) * CURVE_COLUMNS);
+    for (int column = 0; column < CURVE_COLUMNS; column++) {
+        model->curves.values[column] = NAN;
+    }
+    return course_build(job, memory, model, &made->lessons);
+}
+
+void trainer_close(trainer *self) {
+    for (int at = 0; at < self->learner_count; at++) {
+        parameters_freeze(self->learners[at].learned);
+    }
+}
+
+typedef struct tally {
+    double examples;
+    double loss;
+    double guesses;
+    double right;
+    double errors;
+    double squares;
+} tally;
+
+static int32_t largest_of(const float *values, int32_t count) {
+    int32_t found = 0;
+    for (int32_t at = 1; at < count; at++) {
+        found = values[at] > values[found] ? at : found;
+    }
+    return found;
+}
+
+/* Accuracy is that of the likeliest level or, without ratings, of telling seen from sampled. */
+static void tally_lesson(const trainer *self, outing planned, const lesson *given, dense outputs,
+                         tally *total) {
+    int32_t levels = self->model->scaling.levels;
+    for (int32_t query = 0; !levels && query < outputs.rows; query++) {
+        total->guesses++;
+        total->right += (dense_row(outputs, query)[OUTPUT_REACH] > 0) ==
+                        (dense_row(given->targets, query)[OUTPUT_REACH] > 0);
+    }
+    for (int32_t sequence = 0; levels && sequence < planned.count; sequence++) {
+        for (int32_t at = 0; at < planned.visits[sequence].count; at++) {
+            int32_t query = given->asked.first_query[sequence] + at;
+            const float *output = dense_row(outputs, query);
+            double error = expected_rating(self->model, &self->job->data->meaning, output) -
+                           planned.visits[sequence].examples[at].value;
+            total->guesses++;
+            total->right += largest_of(output + OUTPUT_LEVELS, levels) ==
+                            largest_of(dense_row(given->targets, query) + OUTPUT_LEVELS, levels);
+            total->errors += fabs(error);
+            total->squares += error * error;
+        }
+    }
+}
+
+static thaw_status take_lesson(trainer *self, outing planned, bool is_training, tally *total) {
+    SCRATCH(scratch);
+    lesson given;
+    TRY(lesson_build(&scratch, &self->lessons, planned, &given));
+    tape_reset(&self->on, is_training);
+    marks got = network_mark(&self->on, &self->model->second, &given);
+    TRY(self->on.status);
+    if (!isfinite(self->on.loss)) {
+        return FAIL(self->job->context, THAW_BAD_ARGUMENT,
+                    "csrnet's loss is no longer finite; try a lower rate than %g", self->rate);
+    }
+    total->examples += planned.examples;
+    total->loss += got.loss * planned.examples;
+    tally_lesson(self, planned, &given, got.outputs, total);
+    tape_backward(&self->on);
+    for (int at = 0; is_training && at < self->learner_count; at++) {
+        parameters_update(&self->on, self->learners[at].learned,
+                          self->rate * self->learners[at].pace);
+    }
+    return self->on.status;
+}
+
+static double *curves_at(const csrnet *model, int32_t epoch) {
+    return model->curves.values + (int64_t)epoch * CURVE_COLUMNS;
+}
+
+thaw_status trainer_pass(trainer *self, purpose use, int32_t epoch) {
+    SCRATCH(scratch);
+    timetable plan;
+    tally total = {0};
+    char stage[32];
+    snprintf(stage, sizeof stage, "%s epoch %d", use == FOR_TRAINING ? "Training" : "Validating",
+             epoch);
+    TRY(timetable_build(&scratch, &self->lessons, use, use == FOR_TRAINING ? epoch : 0, &plan));
+    for (int64_t at = 0; at < plan.count; at++) {
+        TRY(report_progress(self->job->context, stage, at, plan.count));
+        TRY(take_lesson(self, plan.outings[at], use == FOR_TRAINING, &total));
+    }
+    double *curves = curves_at(self->model, epoch) + use;
+    double examples = total.examples ? total.examples : NAN;
+    double ratings = self->model->scaling.levels ? examples : NAN;
+    curves[CURVE_LOSS] = total.loss / examples;
+    curves[CURVE_ACCURACY] = total.guesses ? total.right / total.guesses : NAN;
+    curves[CURVE_MAE] = total.errors / ratings;
+    curves[CURVE_RMSE] = sqrt(total.squares / ratings);
+    return THAW_OK;
+}
+
+static void announce(const trainer *self, int32_t epoch) {
+    const double *curves = curves_at(self->model, epoch);
+    const double *held_out = curves + FOR_VALIDATION;
+    char error[64] = "";
+    if (self->model->scaling.levels) {
+        snprintf(error, sizeof error, ", RMSE %.4f, MAE %.4f", held_out[CURVE_RMSE],
+                 held_out[CURVE_MAE]);
+    }
+    notify(self->job->context, "epoch %d: loss %.4f; validation loss %.4f, accuracy %.3f%s", epoch,
+           curves[CURVE_LOSS], held_out[CURVE_LOSS], held_out[CURVE_ACCURACY], error);
+}
+
+static double validation_loss(const trainer *self, int32_t epoch) {
+    return curves_at(self->model, epoch)[CURVE_LOSS + FOR_VALIDATION];
+}
+
+static void copy_best(trainer *self, bool is_restoring) {
+    for (const learner *one = self->learners; one < self->learners + self->learner_count; one++) {
+        float *values = one->learned->values;
+        memcpy(is_restoring ? values : one->best, is_restoring ? one->best : values,
+               (size_t)one->learned->size * sizeof *values);
+    }
+}
+
+static thaw_status run_epoch(trainer *self) {
+    int32_t epoch = ++self->model->curves.epochs;
+    TRY(trainer_pass(self, FOR_TRAINING, epoch));
+    TRY(trainer_pass(self, FOR_VALIDATION, epoch));
+    if (validation_loss(self, epoch) < validation_loss(self, self->best_epoch)) {
+        self->best_epoch = epoch;
+        copy_best(self, false);
+    } else {
+        self->rate *= rate_reduction;
+    }
+    TRY(checkpoint_save(self));
+    announce(self, epoch);
+    return THAW_OK;
+}
+
+/* The untrained network is the first stage, and stays unless an epoch beats it. With too little
+ * data to validate on, none can. */
+thaw_status csrnet_train(const training *job, csrnet *model) {
+    SCRATCH(scratch);
+    __attribute__((cleanup(trainer_close))) trainer self = {0};
+    TRY(trainer_open(job, &scratch, model, &self));
+    TRY(trainer_pass(&self, FOR_VALIDATION, 0));
+    copy_best(&self, false);
+    TRY(checkpoint_resume(&self));
+    while (model->curves.epochs < model->options.epochs && !isnan(validation_loss(&self, 0)) &&
+           model->curves.epochs - self.best_epoch < model->options.patience) {
+        TRY(run_epoch(&self));
+    }
+    copy_best(&self, true);
+    if (self.best_epoch < model->curves.epochs) {
+        notify(job->context, "keeping epoch %d, whose validation loss was %.4f%s", self.best_epoch,
+               validation_loss(&self, self.best_epoch),
+               self.best_epoch ? "" : ": that is the first stage alone");
+    }
+    return trust_fit(&self);
+}

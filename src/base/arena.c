@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Under AddressSanitizer a block ends where its allocation does, so that any overrun shows. */
@@ -51,6 +52,15 @@ static void *refuse(thaw_context *context, int64_t count, size_t size) {
     return NULL;
 }
 
+/* Large pages spare a large array most of its page faults. This is only a hint, and may fail. */
+static void prefer_large_pages(char *start, size_t bytes) {
+    const size_t page = (size_t)2 << 20;
+    size_t skipped = -(uintptr_t)start % page;
+    if (bytes >= skipped + page) {
+        madvise(start + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+    }
+}
+
 void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t size) {
     size_t bytes = (size_t)count * size;
     /* calloc rather than aligned_alloc, because it leaves large blocks untouched until used. */
@@ -59,6 +69,7 @@ void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t
         return refuse(context, count, size);
     }
     char *start = allocation + sizeof(block);
+    prefer_large_pages(start, bytes);
     start += -(uintptr_t)start % ALIGNMENT;
     block *added = (block *)start - 1;
     *added = (block){.allocation = allocation, .bytes = bytes};

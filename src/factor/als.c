@@ -1,65 +1,169 @@
+/* Each row takes a step or two of conjugate gradients from where the last sweep left it. Before a
+ * side is solved, both are rotated so that the other's Gram matrix is diagonal. The empty cells of
+ * implicit feedback then cost O(width) a row, and a row's diagonal is a good preconditioner. */
 #include "factor/als.h"
 
+#include "base/numbers.h"
 #include "base/parallel.h"
 
 #include <string.h>
 
+enum {
+    LONG_ROW = 64, /* from here a row's matrix is so near its diagonal that one step will do */
+    LAST_STEPS = 4,
+    ROTATED_AT_ONCE = 256
+};
+
+/* The other side is about to move the same way, so going past a row's solution saves sweeps. */
+static const float OVERSHOOT = 1.4F;
+
 typedef struct half_sweep {
     const factor_problem *problem;
     const kernels *kernel;
+    float regularisation;
+    float *masses[2]; /* each row's sum of weights */
     int side;
-    dense precision;
+    bool is_last;
+    float reach;
+    dense rotation;     /* of the factors other than biases */
+    float *eigenvalues; /* of the other side's Gram matrix */
+    dense rotating;
+    float *diagonal; /* that every row's matrix starts from */
+    float *moments;  /* what a unit of weight adds to that, on average */
 } half_sweep;
 
-static thaw_status begin(void *shared, worker *self) {
-    const half_sweep *job = shared;
-    dense *gram = NULL;
-    ALLOCATE(self->context, &self->memory, gram, 1);
-    self->local = gram;
-    return dense_allocate(self->context, &self->memory, job->precision.rows, job->precision.rows,
-                          gram);
+static dense without_biases(const factor_problem *problem, int side) {
+    int32_t skipped = problem->has_biases ? 2 : 0;
+    return dense_columns(problem->factors[side], skipped, problem->factors[side].columns - skipped);
 }
 
-static thaw_status solve_rows(void *shared, worker *self, int64_t first, int64_t end) {
+static thaw_status give_rows(worker *self, int32_t rows, int32_t columns) {
+    dense *room = NULL;
+    ALLOCATE(self->context, &self->memory, room, 1);
+    self->local = room;
+    return dense_allocate(self->context, &self->memory, rows, columns, room);
+}
+
+static thaw_status begin_rotating(void *shared, worker *self) {
+    return give_rows(self, ROTATED_AT_ONCE, ((const half_sweep *)shared)->rotation.columns);
+}
+
+static thaw_status rotate_rows(void *shared, worker *self, int64_t first, int64_t end) {
     const half_sweep *job = shared;
-    const factor_problem *problem = job->problem;
-    for (int32_t row = (int32_t)first; row < end; row++) {
-        float *own = dense_row(problem->factors[job->side], row);
-        row_terms terms = terms_of(&problem->seen[job->side], row, problem->factors[1 - job->side],
-                                   job->precision);
-        memset(own, 0, (size_t)job->precision.columns * sizeof *own);
-        if (problem->has_biases) {
-            own[unit_column(job->side)] = UNIT_PRECISION;
-        }
-        solve_row(job->kernel, &terms, NULL, *(dense *)self->local, own);
+    dense rows = dense_rows(job->rotating, (int32_t)first, (int32_t)(end - first));
+    dense rotated = dense_rows(*(dense *)self->local, 0, rows.rows);
+    dense_multiply(self->context, (product){.a = rows, .b = job->rotation, .transpose_b = true},
+                   rotated);
+    dense_copy(rotated, rows);
+    return THAW_OK;
+}
+
+static thaw_status rotate(thaw_context *context, half_sweep *job) {
+    thaw_context alone = {.threads = 1}; /* threads only slow so small a matrix */
+    dense_gram(context, without_biases(job->problem, 1 - job->side), job->rotation);
+    if (dense_eigen(&alone, job->rotation, job->eigenvalues) != THAW_OK) {
+        return FAIL(context, THAW_BAD_INPUT, "%s", alone.message);
+    }
+    for (int side = 0; side < 2; side++) {
+        job->rotating = without_biases(job->problem, side);
+        TRY(parallel_run(context, &(parallel_loop){.count = job->rotating.rows,
+                                                   .grain = ROTATED_AT_ONCE,
+                                                   .shared = job,
+                                                   .begin = begin_rotating,
+                                                   .body = rotate_rows}));
     }
     return THAW_OK;
 }
 
+static void measure_diagonal(const half_sweep *job) {
+    dense others = job->problem->factors[1 - job->side];
+    const float *masses = job->masses[1 - job->side];
+    float *restrict moments = job->moments;
+    double total = 0;
+    memset(moments, 0, (size_t)others.columns * sizeof *moments);
+    for (int32_t row = 0; row < others.rows; row++) {
+        const float *factors = dense_row(others, row);
+        for (int32_t at = 0; at < others.columns; at++) {
+            moments[at] += masses[row] * factors[at] * factors[at];
+        }
+        total += masses[row];
+    }
+    for (int32_t at = 0; at < others.columns; at++) {
+        moments[at] = total > 0 ? (float)(moments[at] / total) : 0;
+        job->diagonal[at] =
+            job->regularisation + (job->problem->is_implicit ? MAX(job->eigenvalues[at], 0) : 0);
+    }
+}
+
+static thaw_status begin_improving(void *shared, worker *self) {
+    const half_sweep *job = shared;
+    return give_rows(self, DESCENT_VECTORS + 1, job->problem->factors[0].columns);
+}
+
+static thaw_status improve_rows(void *shared, worker *self, int64_t first, int64_t end) {
+    const half_sweep *job = shared;
+    const factor_problem *problem = job->problem;
+    descent plan = {.reach = job->reach, .spare = *(dense *)self->local};
+    float *restrict conditioner = dense_row(plan.spare, DESCENT_VECTORS);
+    for (int32_t row = (int32_t)first; row < end; row++) {
+        row_terms terms =
+            terms_of(&problem->seen[job->side], row, problem->factors[1 - job->side], (dense){0});
+        float mass = job->masses[job->side][row];
+        for (int32_t at = 0; at < terms.others.columns; at++) {
+            conditioner[at] = 1 / (job->diagonal[at] + mass * job->moments[at]);
+        }
+        if (problem->has_biases) {
+            conditioner[unit_column(job->side)] = 0;
+        }
+        plan.steps = job->is_last ? LAST_STEPS : terms.weights.count < LONG_ROW ? 2 : 1;
+        job->kernel->improve_row(
+            &(row_system){terms.others, terms.weights, terms.pull, job->diagonal, conditioner},
+            &plan, dense_row(problem->factors[job->side], row));
+    }
+    return THAW_OK;
+}
+
+static thaw_status prepare(thaw_context *context, arena *memory, half_sweep *job) {
+    int32_t rank = without_biases(job->problem, 0).columns;
+    int32_t stride = job->problem->factors[0].stride;
+    TRY(kernels_choose(context, &job->kernel));
+    TRY(dense_allocate(context, memory, rank, rank, &job->rotation));
+    ALLOCATE(context, memory, job->eigenvalues, rank);
+    ALLOCATE(context, memory, job->diagonal, stride);
+    ALLOCATE(context, memory, job->moments, stride);
+    for (int side = 0; side < 2; side++) {
+        const observations *seen = &job->problem->seen[side];
+        ALLOCATE(context, memory, job->masses[side], seen->pattern.rows);
+        for (int32_t row = 0; row < seen->pattern.rows; row++) {
+            float mass = 0;
+            for (int64_t at = seen->pattern.start[row]; at < seen->pattern.start[row + 1]; at++) {
+                mass += seen->weight[at];
+            }
+            job->masses[side][row] = mass;
+        }
+    }
+    return THAW_OK;
+}
+
+/* Users go last, and further, so that their factors are those that their histories would give. */
 thaw_status als_fit(thaw_context *context, const factor_problem *problem, float regularisation) {
     SCRATCH(scratch);
-    int32_t width = problem->factors[0].columns;
-    half_sweep job = {.problem = problem};
-    TRY(kernels_choose(context, &job.kernel));
-    TRY(dense_allocate(context, &scratch, width, width, &job.precision));
+    half_sweep job = {.problem = problem, .regularisation = regularisation};
+    int32_t halves = 2 * problem->sweeps;
+    TRY(prepare(context, &scratch, &job));
     initialise_factors(problem, 0.1F);
-    for (int32_t half = 0; half < 2 * problem->sweeps; half++) {
-        TRY(report_progress(context, "Factorising", half, 2 * (int64_t)problem->sweeps));
-        job.side = half % 2;
-        if (problem->is_implicit) {
-            dense_gram(context, problem->factors[1 - job.side], job.precision);
-        }
-        for (int32_t at = 0; at < width; at++) {
-            float *diagonal = dense_row(job.precision, at) + at;
-            bool is_unit = problem->has_biases && at == unit_column(job.side);
-            *diagonal =
-                is_unit ? UNIT_PRECISION : regularisation + (problem->is_implicit ? *diagonal : 0);
-        }
-        TRY(parallel_run(context, &(parallel_loop){.count = problem->seen[job.side].pattern.rows,
+    for (int32_t half = 0; half < halves; half++) {
+        TRY(report_progress(context, "Factorising", half, halves));
+        job.side = half % 2 ? THAW_USERS : THAW_ITEMS;
+        job.is_last = half == halves - 1;
+        job.reach = half < 2 || job.is_last ? 1 : OVERSHOOT;
+        TRY(rotate(context, &job));
+        measure_diagonal(&job);
+        TRY(parallel_run(context, &(parallel_loop){.count = problem->factors[job.side].rows,
                                                    .grain = 32,
                                                    .shared = &job,
-                                                   .begin = begin,
-                                                   .body = solve_rows}));
+                                                   .begin = begin_improving,
+                                                   .body = improve_rows}));
     }
     return THAW_OK;
 }

@@ -4,6 +4,39 @@
 
 #include <string.h>
 
+/* Points `values` at a copy in the transpose's order. */
+static thaw_status transpose_values(thaw_context *context, arena *memory, const sparse *pattern,
+                                    const sparse *transposed, float **values) {
+    SCRATCH(scratch);
+    const float *given = *values;
+    int64_t count = sparse_count(pattern);
+    int64_t same = 0;
+    while (same < count && given[same] == given[0]) {
+        same++;
+    }
+    if (same == count) {
+        return THAW_OK;
+    }
+    int64_t *next = NULL;
+    ALLOCATE(context, &scratch, next, transposed->rows);
+    ALLOCATE(context, memory, *values, count);
+    memcpy(next, transposed->start, (size_t)transposed->rows * sizeof *next);
+    for (int64_t at = 0; at < count; at++) {
+        (*values)[next[pattern->index[at]]++] = given[at];
+    }
+    return THAW_OK;
+}
+
+thaw_status observations_transpose(thaw_context *context, arena *memory, const observations *seen,
+                                   observations *transposed) {
+    sparse places = seen->pattern;
+    places.value = NULL;
+    *transposed = *seen;
+    TRY(sparse_transpose(context, memory, &places, &transposed->pattern));
+    TRY(transpose_values(context, memory, &places, &transposed->pattern, &transposed->weight));
+    return transpose_values(context, memory, &places, &transposed->pattern, &transposed->pull);
+}
+
 void solve_row(const kernels *kernel, const row_terms *terms, const float *noise, dense gram,
                float *row) {
     weighted_rows pulls = {terms->weights.count, terms->weights.index, terms->pull};

@@ -17,6 +17,10 @@ typedef struct observations {
     float *pull;
 } observations;
 
+/* The other side's. Weights or pulls that are all the same are shared rather than copied. */
+THAW_CHECKED thaw_status observations_transpose(thaw_context *context, arena *memory,
+                                                const observations *seen, observations *transposed);
+
 /* Both sides of a factorisation, by thaw_side. With biases a user is (bias, 1, ...) and an item
  * (1, bias, ...), so that their product includes both. */
 typedef struct factor_problem {

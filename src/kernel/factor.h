@@ -11,6 +11,12 @@ typedef struct weighted_rows {
     const float *weight;
 } weighted_rows;
 
+/* Those from `first` on, but at most `most`. */
+static inline weighted_rows some_rows(weighted_rows rows, int32_t first, int32_t most) {
+    int32_t rest = rows.count - first;
+    return (weighted_rows){rest < most ? rest : most, rows.index + first, rows.weight + first};
+}
+
 /* scores[k] = vector . the row index[k], or the row k where `index` is NULL. */
 typedef void score_rows_kernel(dense matrix, const int32_t *index, int32_t count,
                                const float *vector, float *scores);
@@ -21,8 +27,10 @@ typedef void add_rows_kernel(dense matrix, weighted_rows rows, float *sum);
 /* row += weight x vector, for each of the rows. */
 typedef void add_to_rows_kernel(dense matrix, weighted_rows rows, const float *vector);
 
-/* gram += weight x the row's outer product, for each of the rows. Only the upper triangle is
- * meaningful afterwards. */
+enum { MOST_GRAM_COLUMNS = 8192 };
+
+/* gram += weight x the row's outer product, for each of the rows. No weight may be negative. Only
+ * the upper triangle is meaningful afterwards. */
 typedef void add_outer_products_kernel(dense matrix, weighted_rows rows, dense gram);
 
 /* Replaces the upper triangle of A by U, where A = U'U, with the reciprocals on the diagonal.

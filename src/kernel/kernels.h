@@ -9,6 +9,7 @@
 #include "kernel/blend.h"
 #include "kernel/distance.h"
 #include "kernel/factor.h"
+#include "kernel/gradients.h"
 #include "kernel/leaf.h"
 #include "kernel/neural.h"
 
@@ -21,6 +22,7 @@
     ENTRY(score_rows)                                                                              \
     ENTRY(add_rows)                                                                                \
     ENTRY(add_to_rows)                                                                             \
+    ENTRY(improve_row)                                                                             \
     ENTRY(add_outer_products)                                                                      \
     ENTRY(factorise)                                                                               \
     ENTRY(solve_factorised)                                                                        \

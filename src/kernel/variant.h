@@ -37,6 +37,9 @@ static inline integers lesser(integers a, integers b) {
 #endif
 }
 
+/* For a function whose loops unroll into registers once a constant argument is known. */
+#define INLINED static inline __attribute__((always_inline))
+
 #define TO_FLOATS(vector) __builtin_convertvector(vector, floats)
 
 #define FLOATS_AT(pointer) (*(floats *)(pointer))

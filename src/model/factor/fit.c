@@ -39,25 +39,23 @@ typedef struct fitting {
     posterior spread; /* zero for ALS */
 } fitting;
 
-static thaw_status observe(fitting *work, thaw_side side) {
+static thaw_status observe(fitting *work) {
     thaw_context *context = work->job->context;
     const dataset *data = work->job->data;
-    observations *seen = &work->problem.seen[side];
+    const double *values = data->matrix.value;
+    observations *seen = work->problem.seen;
     seen->pattern = data->matrix;
-    if (side == THAW_ITEMS) {
-        TRY(sparse_transpose(context, work->scratch, &data->matrix, &seen->pattern));
-    }
     ALLOCATE(context, work->scratch, seen->weight, sparse_count(&data->matrix));
     ALLOCATE(context, work->scratch, seen->pull, sparse_count(&data->matrix));
     factor_term term = {0};
     for (int64_t at = 0; at < sparse_count(&data->matrix); at++) {
-        if (at == 0 || seen->pattern.value[at] != seen->pattern.value[at - 1]) {
-            term = term_of(work->model, &data->meaning, seen->pattern.value[at]);
+        if (has_ratings(data) || at == 0 || values[at] != values[at - 1]) {
+            term = term_of(work->model, &data->meaning, values[at]);
         }
         seen->weight[at] = term.weight;
         seen->pull[at] = term.pull;
     }
-    return THAW_OK;
+    return observations_transpose(context, work->scratch, seen, &seen[THAW_ITEMS]);
 }
 
 static thaw_status allocate_side(fitting *work, thaw_side side) {
@@ -75,7 +73,7 @@ static thaw_status allocate_side(fitting *work, thaw_side side) {
     ALLOCATE(context, memory, own->doubt, rows + 1);
     ALLOCATE(context, memory, own->moments, width);
     work->problem.factors[side] = dense_rows(own->factors, 0, rows);
-    return observe(work, side);
+    return THAW_OK;
 }
 
 /* Rows with more events have surer factors, and matter to more of the answers. */
@@ -274,6 +272,7 @@ thaw_status factors_fit(const training *job, factor_method method, factor_model 
                                 .sweeps = model->sweeps}};
     ALLOCATE(job->context, job->memory, model->noise, count_of(data, THAW_USERS) + 1);
     work.spread.noise = model->noise;
+    TRY(observe(&work));
     TRY(allocate_side(&work, THAW_USERS));
     TRY(allocate_side(&work, THAW_ITEMS));
     const feature_table attributes[] = {attributes_of(data, THAW_USERS),

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK = 32 };
+enum { BLOCK = 32, TILE = 128 };
 
 typedef struct solving {
     const kernels *kernel;
@@ -19,11 +19,11 @@ typedef struct solving {
     int32_t *items; /* those that take part, ascending; the matrices below number them anew */
     sparse by_item;
     sparse by_user;
-    float *values; /* by_item's, in single precision */
+    float *values[2]; /* by_user's and by_item's, in single precision */
     dense inverse;
     float *gain; /* 1 / (1 - H[k][k]) */
     ease_weights *fitted;
-    scored *kept; /* EASE_KEPT for each item that takes part, unless all are kept */
+    int32_t *kept_counts; /* for each item that takes part; NULL if all weights are kept */
 } solving;
 
 /* Copies the rows that have entries; if there are more than `most`, the fullest. */
@@ -56,6 +56,15 @@ static thaw_status keep_fullest(thaw_context *context, arena *memory, const spar
     return THAW_OK;
 }
 
+static thaw_status narrow_values(thaw_context *context, arena *memory, const sparse *matrix,
+                                 float **values) {
+    ALLOCATE(context, memory, *values, sparse_count(matrix));
+    for (int64_t at = 0; at < sparse_count(matrix); at++) {
+        (*values)[at] = (float)matrix->value[at];
+    }
+    return THAW_OK;
+}
+
 static thaw_status select_part(thaw_context *context, arena *memory, const sparse *matrix,
                                solving *job) {
     SCRATCH(scratch);
@@ -67,35 +76,41 @@ static thaw_status select_part(thaw_context *context, arena *memory, const spars
     int32_t most = active.rows <= EASE_MOST_SOLVED ? INT32_MAX : EASE_MOST_SOLVED;
     TRY(keep_fullest(context, memory, &transposed, most, &job->by_item, &job->items));
     job->is_dual = active.rows < job->by_item.rows;
-    ALLOCATE(context, memory, job->values, sparse_count(&job->by_item));
-    for (int64_t at = 0; at < sparse_count(&job->by_item); at++) {
-        job->values[at] = (float)job->by_item.value[at];
-    }
-    return sparse_transpose(context, memory, &job->by_item, &job->by_user);
+    TRY(sparse_transpose(context, memory, &job->by_item, &job->by_user));
+    TRY(narrow_values(context, memory, &job->by_user, &job->values[THAW_USERS]));
+    return narrow_values(context, memory, &job->by_item, &job->values[THAW_ITEMS]);
+}
+
+static weighted_rows entries_of(const solving *job, int side, int32_t row) {
+    const sparse *matrix = side == THAW_USERS ? &job->by_user : &job->by_item;
+    return (weighted_rows){row_of(matrix, row).count, row_of(matrix, row).index,
+                           job->values[side] + matrix->start[row]};
+}
+
+static weighted_rows users_of(const solving *job, int32_t item) {
+    return entries_of(job, THAW_ITEMS, item);
 }
 
 /* The lower triangle is enough for inverting. */
 static thaw_status fill_gram(void *shared, worker *self, int64_t first, int64_t end) {
     (void)self;
     const solving *job = shared;
-    const sparse *rows = job->is_dual ? &job->by_user : &job->by_item;
-    const sparse *columns = job->is_dual ? &job->by_item : &job->by_user;
+    int side = job->is_dual ? THAW_USERS : THAW_ITEMS;
     for (int32_t row = (int32_t)first; row < end; row++) {
-        sparse_row own = row_of(rows, row);
-        float *sums = dense_row(job->inverse, row);
-        for (int32_t at = 0; at < own.count; at++) {
-            add_sparse_row(row_below(row_of(columns, own.index[at]), row + 1),
-                           (float)value_at(own, at), sums);
+        weighted_rows own = entries_of(job, side, row);
+        float *restrict sums = dense_row(job->inverse, row);
+        float diagonal = job->penalty;
+        for (int32_t next = 0; next < own.count; next++) {
+            weighted_rows other = entries_of(job, 1 - side, own.index[next]);
+            /* `other` has an entry for this row, which ends the loop. */
+            for (int64_t at = 0; other.index[at] < row; at++) {
+                sums[other.index[at]] += own.weight[next] * other.weight[at];
+            }
+            diagonal += own.weight[next] * own.weight[next];
         }
-        sums[row] += job->penalty;
+        sums[row] = diagonal;
     }
     return THAW_OK;
-}
-
-static weighted_rows users_of(const solving *job, int32_t item) {
-    int64_t first = job->by_item.start[item];
-    return (weighted_rows){row_of(&job->by_item, item).count, job->by_item.index + first,
-                           job->values + first};
 }
 
 static thaw_status find_gains(void *shared, worker *self, int64_t first, int64_t end) {
@@ -120,77 +135,132 @@ static thaw_status find_gains(void *shared, worker *self, int64_t first, int64_t
 typedef struct block_space {
     dense rows;   /* BLOCK rows of H */
     dense solved; /* users x BLOCK: the inverse times the block's columns of X */
-    float *sum;
+    dense tile;   /* some columns of `rows`, transposed */
+    float *weights;
 } block_space;
 
 static thaw_status begin_blocks(void *shared, worker *self) {
     const solving *job = shared;
     block_space *space = NULL;
     ALLOCATE(self->context, &self->memory, space, 1);
-    ALLOCATE(self->context, &self->memory, space->sum, MAX(job->inverse.stride, BLOCK));
+    ALLOCATE(self->context, &self->memory, space->weights, job->by_item.rows);
     self->local = space;
     TRY(dense_allocate(self->context, &self->memory, job->inverse.rows, BLOCK, &space->solved));
+    TRY(dense_allocate(self->context, &self->memory, TILE, BLOCK, &space->tile));
     return dense_allocate(self->context, &self->memory, BLOCK, job->by_item.rows, &space->rows);
+}
+
+/* The rows of X' times `matrix`, for some items from `first` on. */
+static void multiply_items(const solving *job, int32_t first, dense matrix, dense products) {
+    for (int32_t next = 0; next < products.rows; next++) {
+        float *sum = dense_row(products, next);
+        memset(sum, 0, (size_t)matrix.stride * sizeof *sum);
+        job->kernel->add_rows(matrix, users_of(job, first + next), sum);
+    }
 }
 
 static void fill_dual_rows(const solving *job, const block_space *space, int32_t first,
                            int32_t count) {
-    for (int32_t next = 0; next < count; next++) {
-        memset(space->sum, 0, (size_t)job->inverse.stride * sizeof *space->sum);
-        job->kernel->add_rows(job->inverse, users_of(job, first + next), space->sum);
-        for (int32_t user = 0; user < job->inverse.rows; user++) {
-            dense_row(space->solved, user)[next] = space->sum[user];
-        }
-    }
-    for (int32_t item = 0; item < job->by_item.rows; item++) {
-        memset(space->sum, 0, BLOCK * sizeof *space->sum);
-        job->kernel->add_rows(space->solved, users_of(job, item), space->sum);
-        for (int32_t next = 0; next < count; next++) {
-            dense_row(space->rows, next)[item] = space->sum[next];
-        }
+    dense half_way = dense_columns(dense_rows(space->rows, 0, count), 0, job->inverse.columns);
+    multiply_items(job, first, job->inverse, half_way);
+    dense_transpose(half_way, space->solved);
+    for (int32_t item = 0; item < job->by_item.rows; item += TILE) {
+        dense tile = dense_rows(space->tile, 0, MIN(TILE, job->by_item.rows - item));
+        multiply_items(job, item, space->solved, tile);
+        dense_transpose(tile, dense_columns(space->rows, item, tile.rows));
     }
 }
 
-static void keep_row(const solving *job, int32_t from, const float *row, float scale) {
-    best strongest = {.entries = job->kept ? job->kept + (int64_t)from * EASE_KEPT : NULL,
-                      .capacity = EASE_KEPT};
-    for (int32_t to = 0; to < job->by_item.rows; to++) {
-        float weight = to == from ? 0 : scale * row[to] * job->gain[to];
-        if (job->kept) {
-            best_offer(&strongest, (scored){fabsf(weight), to, weight < 0});
-        } else {
-            dense_row(job->fitted->all, job->items[from])[job->items[to]] = weight;
+/* A magnitude that at least EASE_KEPT of the weights reach, and few more. The weights are dealt
+ * into groups, and the groups' largest are counted by the leading bits of their magnitudes. */
+static float find_threshold(const float *weights, int32_t count) {
+    enum { GROUPS = 4 * EASE_KEPT, DROPPED_BITS = 20, LEVELS = 1 << (31 - DROPPED_BITS) };
+    float largest[GROUPS] = {0};
+    int32_t counts[LEVELS] = {0};
+    for (int32_t first = 0; first < count; first += GROUPS) {
+        for (int32_t at = 0; at < MIN(GROUPS, count - first); at++) {
+            float magnitude = fabsf(weights[first + at]);
+            largest[at] = MAX(magnitude, largest[at]);
         }
     }
+    for (int at = 0; at < GROUPS; at++) {
+        int32_t bits = 0;
+        memcpy(&bits, &largest[at], sizeof bits);
+        counts[bits >> DROPPED_BITS]++;
+    }
+    int32_t level = LEVELS;
+    for (int32_t reached = 0; reached < EASE_KEPT; reached += counts[level]) {
+        level--;
+    }
+    int32_t bits = MAX(level << DROPPED_BITS, 1);
+    float threshold = 0;
+    memcpy(&threshold, &bits, sizeof threshold);
+    return threshold;
+}
+
+/* Each item has EASE_KEPT places in `strongest` until close_gaps. */
+static void keep_strongest(const solving *job, int32_t from, const float *weights) {
+    scored room[EASE_KEPT];
+    keyed order[2 * EASE_KEPT];
+    best strongest = {.entries = room, .capacity = EASE_KEPT};
+    float threshold = find_threshold(weights, job->by_item.rows);
+    for (int32_t to = 0; to < job->by_item.rows; to++) {
+        if (fabsf(weights[to]) >= threshold) {
+            best_offer(&strongest, (scored){fabsf(weights[to]), to});
+        }
+    }
+    for (int32_t at = 0; at < strongest.count; at++) {
+        order[at] = (keyed){(uint64_t)room[at].index};
+    }
+    sort_keyed(order, order + EASE_KEPT, strongest.count);
+    for (int32_t at = 0; at < strongest.count; at++) {
+        int64_t place = (int64_t)from * EASE_KEPT + at;
+        job->fitted->strongest.index[place] = job->items[order[at].key];
+        job->fitted->strongest.value[place] = weights[order[at].key];
+    }
+    job->kept_counts[from] = strongest.count;
 }
 
 static thaw_status fill_weights(void *shared, worker *self, int64_t first, int64_t end) {
     const solving *job = shared;
     const block_space *space = self->local;
+    float *restrict weights = space->weights;
+    float scale = job->is_dual ? 1 : -job->penalty;
     if (job->is_dual) {
         fill_dual_rows(job, space, (int32_t)first, (int32_t)(end - first));
     }
-    for (int32_t item = (int32_t)first; item < end; item++) {
-        keep_row(job, item,
-                 job->is_dual ? dense_row(space->rows, item - first)
-                              : dense_row(job->inverse, item),
-                 job->is_dual ? 1 : -job->penalty);
+    for (int32_t from = (int32_t)first; from < end; from++) {
+        const float *row =
+            job->is_dual ? dense_row(space->rows, from - first) : dense_row(job->inverse, from);
+        for (int32_t to = 0; to < job->by_item.rows; to++) {
+            weights[to] = scale * row[to] * job->gain[to];
+        }
+        weights[from] = 0;
+        if (job->kept_counts) {
+            keep_strongest(job, from, weights);
+            continue;
+        }
+        for (int32_t to = 0; to < job->by_item.rows; to++) {
+            dense_row(job->fitted->all, job->items[from])[job->items[to]] = weights[to];
+        }
     }
     return THAW_OK;
 }
 
-static thaw_status gather_strongest(thaw_context *context, arena *memory, const solving *job) {
-    SCRATCH(scratch);
-    triplets weights = {0};
-    for (int64_t at = 0; job->kept && at < (int64_t)job->by_item.rows * EASE_KEPT; at++) {
-        scored kept = job->kept[at];
-        if (kept.score > 0) {
-            TRY(triplets_add(context, &scratch, &weights,
-                             (struct triplet){job->items[at / EASE_KEPT], job->items[kept.index],
-                                              kept.note ? -kept.score : kept.score}));
+static void close_gaps(const solving *job) {
+    const sparse *kept = &job->fitted->strongest;
+    int64_t from = 0;
+    for (int32_t item = 0; job->kept_counts && item < kept->rows; item++) {
+        int64_t start = kept->start[item];
+        size_t count = 0;
+        if (from < job->by_item.rows && job->items[from] == item) {
+            count = (size_t)job->kept_counts[from];
+            memmove(kept->index + start, kept->index + from * EASE_KEPT, count * sizeof(int32_t));
+            memmove(kept->value + start, kept->value + from * EASE_KEPT, count * sizeof(double));
+            from++;
         }
+        kept->start[item + 1] = start + (int64_t)count;
     }
-    return sparse_from_triplets(context, memory, &weights, &job->fitted->strongest);
 }
 
 thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix, double penalty,
@@ -208,8 +278,10 @@ thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix,
     if (items <= EASE_MOST_DENSE) {
         TRY(dense_allocate(context, memory, items, items, &fitted->all));
     } else {
-        ALLOCATE(context, &scratch, job.kept, (int64_t)job.by_item.rows * EASE_KEPT);
+        ALLOCATE(context, &scratch, job.kept_counts, job.by_item.rows);
     }
+    int64_t places = job.kept_counts ? (int64_t)job.by_item.rows * EASE_KEPT : 0;
+    TRY(sparse_allocate(context, memory, &fitted->strongest, places, true));
     parallel_loop loop = {
         .stage = "Solving EASE", .count = size, .grain = BLOCK, .shared = &job, .body = fill_gram};
     TRY(parallel_run(context, &loop));
@@ -220,7 +292,8 @@ thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix,
     loop.begin = begin_blocks;
     loop.body = fill_weights;
     TRY(parallel_run(context, &loop));
-    return gather_strongest(context, memory, &job);
+    close_gaps(&job);
+    return THAW_OK;
 }
 
 void ease_score(const kernels *kernel, const ease_weights *weights, weighted_rows history,

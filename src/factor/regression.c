@@ -1,6 +1,7 @@
 #include "factor/regression.h"
 
 #include "base/numbers.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
@@ -84,7 +85,7 @@ static void update_column(const regression *fit, int32_t column, const float *pe
     float *restrict weights = dense_row(fit->weights, column);
     float *restrict step = fit->step;
     float squares = fit->squares[column];
-    memset(step, 0, (size_t)fit->weights.stride * sizeof *step);
+    memset(step, 0, (size_t)dense_stride(fit->weights.columns) * sizeof *step);
     fit->kernel->add_rows(fit->residuals, entries_of(fit, column), step);
     for (int32_t at = 0; at < fit->weights.columns; at++) {
         step[at] = (penalties[at] * weights[at] - step[at]) / (squares + penalties[at]);
@@ -144,9 +145,12 @@ static void set_targets(ridge *job, const feature_table *table, dense targets) {
 static double sum_products(dense a, dense b) {
     double sum = 0;
     for (int32_t row = 0; row < a.rows; row++) {
+        float in_row = 0;
+#pragma omp simd reduction(+ : in_row)
         for (int32_t at = 0; at < a.columns; at++) {
-            sum += dense_row(a, row)[at] * dense_row(b, row)[at];
+            in_row += dense_row(a, row)[at] * dense_row(b, row)[at];
         }
+        sum += in_row;
     }
     return sum;
 }
@@ -179,6 +183,20 @@ static double update_penalties(const ridge *job) {
     return total;
 }
 
+/* Within a round the targets do not depend on one another, so each thread takes some. */
+static thaw_status sweep_targets(void *shared, worker *self, int64_t first, int64_t end) {
+    (void)self;
+    regression part = *(const regression *)shared;
+    part.weights = dense_columns(part.weights, (int32_t)first, (int32_t)(end - first));
+    part.penalties = dense_columns(part.penalties, (int32_t)first, part.weights.columns);
+    part.residuals = dense_columns(part.residuals, (int32_t)first, part.weights.columns);
+    part.step += first;
+    for (int sweep = 0; sweep < SWEEPS_A_ROUND; sweep++) {
+        regression_sweep(&part, NULL, NULL);
+    }
+    return THAW_OK;
+}
+
 thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense targets,
                       dense weights, double *optimism) {
     SCRATCH(scratch);
@@ -187,13 +205,15 @@ thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense t
     TRY(dense_allocate(context, &scratch, weights.rows, PROBES, &job.overlaps));
     ALLOCATE(context, &scratch, job.parameters, job.fit.groups);
     set_targets(&job, table, targets);
+    int32_t share = (int32_t)divide_up(job.fit.weights.columns, thread_count(context));
     double parameters = 0;
     int rounds = table->features->columns ? ROUNDS : 1;
     for (int round = 0; round < rounds; round++) {
         TRY(report_progress(context, "Learning from attributes", round, rounds));
-        for (int sweep = 0; sweep < SWEEPS_A_ROUND; sweep++) {
-            regression_sweep(&job.fit, NULL, NULL);
-        }
+        TRY(parallel_run(context, &(parallel_loop){.count = job.fit.weights.columns,
+                                                   .grain = dense_stride(share),
+                                                   .shared = &job.fit,
+                                                   .body = sweep_targets}));
         parameters = update_penalties(&job);
     }
     dense_copy(dense_columns(job.fit.weights, 0, targets.columns), weights);

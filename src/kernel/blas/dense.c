@@ -38,6 +38,11 @@ void dense_copy(dense from, dense to) {
     }
 }
 
+void dense_transpose(dense from, dense to) {
+    cblas_somatcopy(CblasRowMajor, CblasTrans, from.rows, from.columns, 1, from.at, from.stride,
+                    to.at, to.stride);
+}
+
 void dense_multiply(const thaw_context *context, product terms, dense result) {
     USE_THREADS_OF(context);
     cblas_sgemm(CblasRowMajor, terms.transpose_a ? CblasTrans : CblasNoTrans,

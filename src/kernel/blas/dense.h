@@ -36,6 +36,9 @@ THAW_CHECKED thaw_status dense_allocate(thaw_context *context, arena *memory, in
 /* The shapes must agree. */
 void dense_copy(dense from, dense to);
 
+/* `to` has room for the transpose, and does not overlap `from`. */
+void dense_transpose(dense from, dense to);
+
 /* result = scale * a * b + keep * result, with either factor transposed. A scale of 0 means 1. */
 typedef struct product {
     dense a;

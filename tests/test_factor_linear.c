@@ -1,0 +1,177 @@
+/* EASE against its closed form, and ridge regression on planted maps. */
+#include "base/numbers.h"
+#include "factor/ease.h"
+#include "factor/regression.h"
+#include "support/check.h"
+#include "support/matrices.h"
+
+enum { PENALTY = 3 };
+
+/* Only every `spacing`th item is used, and the first user has nothing. */
+typedef struct shape {
+    int32_t users;
+    int32_t used;
+    int32_t spacing;
+} shape;
+
+static dense random_events(arena *memory, shape size) {
+    random_stream stream = random_open(1, (uint64_t)size.users);
+    dense events = {0};
+    assert_ok(dense_allocate(test_context, memory, size.users, size.used * size.spacing, &events));
+    for (int32_t item = 0; item < size.used; item++) {
+        for (int32_t user = 1; user < size.users; user++) {
+            bool is_seen = user == 1 + item % (size.users - 1) || random_uniform(&stream) < 0.15;
+            dense_row(events, user)[(int64_t)item * size.spacing] =
+                is_seen ? 1 + random_normal(&stream) : 0;
+        }
+    }
+    return events;
+}
+
+/* (X'X + penalty)^-1, among the used items. */
+static double *plain_inverse(arena *memory, dense events, shape size) {
+    double *matrix = zeros(memory, (int64_t)size.used * size.used);
+    for (int64_t a = 0; a < size.used; a++) {
+        matrix[a * size.used + a] = PENALTY;
+        for (int32_t user = 0; user < size.users; user++) {
+            const float *row = dense_row(events, user);
+            for (int64_t b = 0; row[a * size.spacing] != 0 && b < size.used; b++) {
+                matrix[a * size.used + b] += (double)row[a * size.spacing] * row[b * size.spacing];
+            }
+        }
+    }
+    invert_plainly(matrix, size.used);
+    return matrix;
+}
+
+/* Every weight is right, or else was dropped for being no stronger than those that were kept. */
+static void check_row(const ease_weights *fitted, const double *inverse, shape size, int32_t from) {
+    SCRATCH(memory);
+    const kernels *kernel = NULL;
+    dense scores = {0};
+    int32_t item = from * size.spacing;
+    assert_ok(kernels_choose(test_context, &kernel));
+    assert_ok(dense_allocate(test_context, &memory, 1, size.used * size.spacing, &scores));
+    ease_score(kernel, fitted, (weighted_rows){1, &item, &(float){1}}, scores.at);
+    sparse_row kept = row_of(&fitted->strongest, item);
+    double weakest = fitted->all.at ? 0 : INFINITY;
+    assert_int_equal(kept.count, fitted->all.at ? 0 : MIN(EASE_KEPT, size.used - 1));
+    for (int32_t at = 0; at < kept.count; at++) {
+        weakest = MIN(weakest, fabs(kept.value[at]));
+        assert_true(at == 0 || kept.index[at - 1] < kept.index[at]);
+    }
+    for (int64_t to = 0; to < size.used; to++) {
+        double own = inverse[to * size.used + to];
+        double expected = to == from ? 0 : -inverse[to * size.used + from] / own;
+        float actual = scores.at[to * size.spacing];
+        assert_near(actual, expected, 2e-5 + (actual == 0 ? weakest : 0));
+    }
+    assert_near(fitted->inverse_diagonal[item], inverse[from * size.used + from], 1e-5);
+}
+
+static void check_ease(shape size) {
+    SCRATCH(memory);
+    dense events = random_events(&memory, size);
+    sparse matrix = sparse_of(&memory, events);
+    ease_weights fitted = {0};
+    assert_ok(ease_fit(test_context, &memory, &matrix, PENALTY, &fitted));
+    assert_int_equal(fitted.all.at != NULL, matrix.columns <= EASE_MOST_DENSE);
+    const double *inverse = plain_inverse(&memory, events, size);
+    for (int32_t from = 0; from < size.used; from++) {
+        check_row(&fitted, inverse, size, from);
+    }
+    for (int32_t item = 0; item < matrix.columns; item++) {
+        if (item % size.spacing) {
+            assert_int_equal(row_of(&fitted.strongest, item).count, 0);
+            assert_near(fitted.inverse_diagonal[item], 0, 0);
+        }
+    }
+}
+
+static void ease_among_items_is_the_closed_form(void **state) {
+    check_ease((shape){150, 70, 1});
+    check_ease((shape){90, 37, 2});
+}
+
+static void ease_among_users_is_the_closed_form(void **state) {
+    check_ease((shape){41, 150, 1});
+    check_ease((shape){34, 35, 3});
+}
+
+static void ease_keeps_the_strongest_weights_of_a_large_catalogue(void **state) {
+    check_ease((shape){330, 300, 14});
+    check_ease((shape){60, 1100, 4});
+    check_ease((shape){40, 100, 50});
+}
+
+enum { ROWS = 600, TELLING = 8, USELESS = 100, FEATURES = TELLING + USELESS, TARGETS = 37 };
+
+typedef struct ridge_case {
+    dense planted; /* TELLING rows, then the intercept */
+    dense fitted;
+    double optimism;
+} ridge_case;
+
+/* Every tenth row has absurd targets, and no weight. */
+static ridge_case fit_planted(arena *memory, float noise, int threads) {
+    random_stream stream = random_open(2, 0);
+    ridge_case made = {random_dense(memory, &stream, TELLING + 1, TARGETS),
+                       random_dense(memory, &stream, FEATURES + 1, TARGETS)};
+    dense features = random_dense(memory, &stream, ROWS, FEATURES);
+    dense targets = random_dense(memory, &stream, ROWS, TARGETS);
+    float scale[ROWS];
+    for (int32_t row = 0; row < ROWS; row++) {
+        scale[row] = row % 10 ? 1 : 0;
+        for (int32_t at = 0; at < TARGETS; at++) {
+            float *target = dense_row(targets, row) + at;
+            *target = *target * (row % 10 ? noise : 1e6F) + dense_row(made.planted, TELLING)[at];
+            for (int32_t feature = 0; feature < TELLING; feature++) {
+                *target += dense_row(features, row)[feature] * dense_row(made.planted, feature)[at];
+            }
+        }
+    }
+    sparse matrix = sparse_of(memory, features);
+    feature_table table = {&matrix, 2, (const int32_t[]){0, TELLING, FEATURES}, scale};
+    assert_ok(ridge_fit(&(thaw_context){.threads = threads}, &table, targets, made.fitted,
+                        &made.optimism));
+    return made;
+}
+
+static void ridge_recovers_a_planted_map(void **state) {
+    SCRATCH(memory);
+    ridge_case made = fit_planted(&memory, 0.05F, 0);
+    for (int32_t at = 0; at < (TELLING + 1) * TARGETS; at++) {
+        int32_t row = at / TARGETS;
+        assert_near(dense_row(made.fitted, row < TELLING ? row : FEATURES)[at % TARGETS],
+                    dense_row(made.planted, row)[at % TARGETS], 0.01);
+    }
+}
+
+/* Least squares would give each useless feature a weight of about noise / sqrt(rows). */
+static void ridge_shrinks_a_useless_group(void **state) {
+    SCRATCH(memory);
+    ridge_case made = fit_planted(&memory, 1, 0);
+    dense useless = dense_rows(made.fitted, TELLING, USELESS);
+    double squares = dot(useless.at, useless.at, useless.rows * useless.stride);
+    assert_near(sqrt(squares / (USELESS * TARGETS)), 0, 0.2 / sqrt(ROWS));
+    assert_near(made.optimism, 1.06, 0.05);
+}
+
+static void ridge_does_not_depend_on_the_threads(void **state) {
+    SCRATCH(memory);
+    dense one = fit_planted(&memory, 1, 1).fitted;
+    dense three = fit_planted(&memory, 1, 3).fitted;
+    assert_memory_equal(one.at, three.at, (size_t)one.rows * (size_t)one.stride * sizeof *one.at);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ease_among_items_is_the_closed_form),
+        cmocka_unit_test(ease_among_users_is_the_closed_form),
+        cmocka_unit_test(ease_keeps_the_strongest_weights_of_a_large_catalogue),
+        cmocka_unit_test(ridge_recovers_a_planted_map),
+        cmocka_unit_test(ridge_shrinks_a_useless_group),
+        cmocka_unit_test(ridge_does_not_depend_on_the_threads),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

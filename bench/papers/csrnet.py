@@ -6,10 +6,10 @@ Fails if a cell of Table 4 is not beaten. The variants are the names in VARIANTS
 """
 
 import io
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +82,10 @@ class Split:
         return pd.read_csv(
             io.StringIO(self.thaw(self.described.resolve(), command, "m.thaw", *arguments))
         )
+
+
+def cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def errors(rows: pd.DataFrame) -> tuple[float, float, float]:
@@ -167,11 +171,11 @@ def main() -> None:
         split = Split(Path(folder))
         for name in sys.argv[1:] or VARIANTS:
             options = [word for setting in VARIANTS[name] for word in ("--set", setting)]
-            start = time.perf_counter()
+            start = cpu_seconds()
             split.thaw(
                 split.folder, "train", "train.csv", "--model", "csrnet", "-o", "m.thaw", *options
             )
-            elapsed = time.perf_counter() - start
+            elapsed = cpu_seconds() - start
             rows = split.test.assign(predicted=split.ask("predict", "pairs.csv").rating.to_numpy())
             if name == "default":
                 is_beaten = compare_with_paper(rows)
@@ -179,7 +183,7 @@ def main() -> None:
             ablation.append(
                 [name, *(f"{x:.4f}" for x in (*figures, list_quality(split))), f"{elapsed:.0f}"]
             )
-    print_table(["Variant", *TABLE_4, "NDCG@10", "Training (s)"], ablation)
+    print_table(["Variant", *TABLE_4, "NDCG@10", "Training (CPU s)"], ablation)
     if not is_beaten:
         sys.exit("Table 4 is not beaten in every cell")
 

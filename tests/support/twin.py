@@ -77,7 +77,7 @@ class Twin:
 
     learned: dict
     dropout: float = 0.5
-    l2: float = 0
+    l2: float = 0.002
     l1: float = 0
 
     def dense(self, name, values):
@@ -100,11 +100,10 @@ class Twin:
         vectors = torch.addmm(own, lesson["inputs"], self.learned["embed.weights"])
         if wide is None:
             return vectors, 0
-        active, penalty = wide.relu(), 0
-        if self.l2 or self.l1:
-            penalty = self.l2 * self.learned["wide.weights"].square().sum() + self.l1 * (
-                self.learned["wide.bias"].abs().sum() + active.sum() / len(active)
-            )
+        active, penalty = wide.relu(), self.l2 * self.learned["wide.weights"].square().sum()
+        if self.l1:
+            sizes = self.learned["wide.bias"].abs().sum() + active.sum() / len(active)
+            penalty = penalty + self.l1 * sizes
         if same_dropout:
             kept = kept_by_dropout(active.shape, lesson["dropout_key"], self.dropout)
             active = active * kept / (1 - self.dropout)

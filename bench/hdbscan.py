@@ -35,7 +35,7 @@ SAMPLES: dict[str, Callable[[], Points]] = {
     "200,000 x 2, two moons": lambda: make_moons(200_000, noise=0.08, random_state=0)[0],
     "100,000 x 4, unit length": lambda: sphere(100_000, 4),
     "20,000 x 8, uniform": lambda: np.random.default_rng(0).random((20_000, 8)),
-    "10,000 x 50, 5 blobs": lambda: blobs(10_000, 50, 5),
+    "10,000 x 24, 5 blobs": lambda: blobs(10_000, 24, 5),
     "2,000 x 5, 10 blobs": lambda: blobs(2_000, 5, 10),
 }
 

@@ -3,13 +3,23 @@
 #include <string.h>
 
 extern const command train_command, recommend_command, predict_command, similar_command,
-    audience_command, ask_command, similarity_command, evaluate_command, tune_command, info_command,
-    models_command;
+    audience_command, ask_command, similarity_command, clusters_command, evaluate_command,
+    tune_command, info_command, models_command;
 
 const command *const commands[] = {
-    &train_command,    &recommend_command, &predict_command,    &similar_command,
-    &audience_command, &ask_command,       &similarity_command, &evaluate_command,
-    &tune_command,     &info_command,      &models_command,     NULL,
+    &train_command,
+    &recommend_command,
+    &predict_command,
+    &similar_command,
+    &audience_command,
+    &ask_command,
+    &similarity_command,
+    &clusters_command,
+    &evaluate_command,
+    &tune_command,
+    &info_command,
+    &models_command,
+    NULL,
 };
 
 const command *find_command(const char *name) {

@@ -97,6 +97,8 @@ def test_every_example_in_help_runs(thaw, helps, shop):
     (shop / "today.csv").write_text("user,item,rating\nann,b1,5\n")
     (shop / "pairs.csv").write_text("user,item\nann,b2\n")
     (shop / "ab.csv").write_text("a,b\nb1,b2\n")
+    stage_one = ["--model", "csrnet", "--set", "epochs=0", "--set", "backbone=none"]
+    thaw("train", "today.csv", *stage_one, "-o", "csrnet.thaw")
     for name, text in helps.items():
         examples = text.split("Examples:\n")[1].splitlines()
         assert examples

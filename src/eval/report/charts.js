@@ -32,6 +32,23 @@ function addFigure(parent, { title, note }, ...body) {
   parent.append(element("figure", {}, caption, ...body));
 }
 
+function addCanvas(parent, caption) {
+  const canvas = element("canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", caption.title);
+  addFigure(parent, caption, element("div", { className: "plot" }, canvas));
+  return canvas;
+}
+
+// Fills in what every page has: its subject, and the credits at its foot.
+function showFrame(words, kind) {
+  const say = (role) => words.find((row) => row.role === role).text;
+  document.title = [kind, say("title")].filter(Boolean).join(" of ");
+  byId("subject").textContent = document.title;
+  byId("credit").textContent = `Made by thaw ${say("version")}. Charts by Chart.js, under this licence.`;
+  byId("licence").textContent = say("licence");
+}
+
 // Draws the low..high of each point that has them.
 const whiskers = {
   id: "whiskers",
@@ -54,10 +71,7 @@ const whiskers = {
 // A chart is {title, note, x, y, series: [{label, points: [{x, y, low, high}]}]}. A series may add
 // Chart.js options. With `categories`, x is one of those; with `ticks`, the axis marks just those.
 function addChart(parent, chart, type, style) {
-  const canvas = element("canvas");
-  canvas.setAttribute("role", "img");
-  canvas.setAttribute("aria-label", chart.title);
-  addFigure(parent, chart, element("div", { className: "plot" }, canvas));
+  const canvas = addCanvas(parent, chart);
   const datasets = chart.series.map(({ points, ...own }, index) => ({
     data: points,
     borderColor: colourOf(index),

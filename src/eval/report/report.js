@@ -232,13 +232,9 @@ function showData(results) {
 function showReport(data) {
   const results = new Results(data);
   const [verdict, ...findings] = results.say("verdict");
-  const subject = ["thaw evaluation", ...results.say("title").filter(Boolean)].join(" of ");
-  document.title = subject;
-  byId("subject").textContent = subject;
+  showFrame(data.words, "thaw evaluation");
   byId("verdict").textContent = verdict;
   byId("findings").append(...findings.map((sentence) => element("li", {}, sentence)));
-  byId("credit").textContent = `Made by thaw ${results.say("version")}. Charts by Chart.js, under this licence.`;
-  byId("licence").textContent = results.say("licence");
   const picker = byId("scenario");
   picker.append(...results.scenarios.map(({ name }) => element("option", {}, name)));
   picker.onchange = () => showScenario(results, results.scenarios[picker.selectedIndex]);

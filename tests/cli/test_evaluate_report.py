@@ -74,3 +74,13 @@ def test_report_of_ratings_alone_under_a_name_that_is_not_utf8(thaw, browse):
     assert "evaluation of caf?.csv" in shown
     assert "Rating error" in shown
     assert "ROC" not in shown
+
+
+def test_report_draws_a_networks_learning_curves(thaw, browse):
+    spec = "csrnet:backbone=none,folds=2,epochs=2,sweeps=10,history=5,hidden=16"
+    options = ["--model", spec, "--task", "ratings", "--report", "report.html"]
+    thaw("evaluate", "ratings.csv", *options)
+    training = re.search(r'id="training".*?</section>', browse(PROBE), flags=re.DOTALL)[0]
+    titles = re.findall(r"<figcaption>([^<]*)", training)
+    assert titles == ["Loss by epoch", "Accuracy by epoch", "MAE by epoch"]
+    assert min(map(int, re.findall(r'data-blue="(\d+)"', training))) > 20

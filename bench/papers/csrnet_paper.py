@@ -1,6 +1,6 @@
 """CSRNet on the paper's own split of MovieLens-100k: Table 4, the other claims, and an ablation.
 
-    python bench/papers/csrnet.py [VARIANT]...
+    python bench/papers/csrnet_paper.py [VARIANT]...
 
 Fails if a cell of Table 4 is not beaten. The variants are the names in VARIANTS; all by default.
 """

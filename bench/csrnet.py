@@ -40,7 +40,7 @@ def fastest(works: list[Callable[[], object]], repeats: int = REPEATS) -> float:
 
 def peer_forward(weights: Path) -> float:
     """Seconds a map. Freezing folds the batch norms and packs the weights for oneDNN."""
-    times = []
+    times: list[float] = []
     with torch.no_grad():
         for layout, batch in product(LAYOUTS, (64, 256)):
             eager = twin.resnet_from_file(weights).eval().to(memory_format=layout)

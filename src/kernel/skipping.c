@@ -9,6 +9,8 @@
 
 enum { DEPTH = SKIPPING_UNIT, ROWS_AT_ONCE = 128, TILES_AT_ONCE = 16, MOST_SUMS = 8, LINE = 16 };
 
+typedef VECTOR_OF(uint32_t, LANES) words;
+
 static inline uint32_t mark_half(const float *values) {
     integers bit;
     integers marks = {0};
@@ -17,7 +19,7 @@ static inline uint32_t mark_half(const float *values) {
     }
     for (int part = 0; part < DEPTH / 2 / LANES; part++) {
         marks |= (((const floats *)values)[part] != 0) & bit;
-        bit = (integers)((VECTOR_OF(uint32_t, LANES))bit << LANES);
+        bit = (integers)((words)bit << LANES);
     }
     uint32_t all = 0;
     for (int lane = 0; lane < LANES; lane++) {

@@ -50,7 +50,7 @@ def visits(draw: random.Random, user: str, products: list[Product]) -> list[tupl
         distance = math.log(product.price) - budget
         return (4 if product.brand == brand else 1) * math.exp(-(distance**2))
 
-    events = []
+    events: list[tuple[str, ...]] = []
     days = sorted(draw.uniform(0, DAYS) for _ in range(1 + int(draw.expovariate(1 / 5))))
     phases = [draw.randrange(CATEGORIES) for _ in range(DAYS // 20 + 2)]
     shift = draw.uniform(0, 20)

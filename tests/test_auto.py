@@ -3,7 +3,7 @@
 import runpy
 
 import pytest
-from workshop import ROOT
+from workshop import ROOT, Workshop, is_even, two_camps
 
 
 def figures(thaw, *arguments):
@@ -13,12 +13,29 @@ def figures(thaw, *arguments):
 
 def test_it_beats_the_other_models_on_a_shops_next_days(thaw, tmp_path):
     runpy.run_path(ROOT / "examples" / "make_shop.py")["write_shop"](tmp_path, 1500)
-    others = ["popular", "ibcf", "ials", "ease", "auto:validate=random"]
-    models = [word for model in ["auto", *others] for word in ("--model", model)]
+    others = ["popular", "ibcf", "ials", "ease"]
+    models = [
+        word for model in ["auto", "auto:validate=random", *others] for word in ("--model", model)
+    ]
     scores = figures(
         thaw, tmp_path / "events.csv", "--items", tmp_path / "items.csv", "--split", "time", *models
     )
     assert scores["auto", "all", "ndcg@10"] > 1.2 * max(scores[m, "all", "ndcg@10"] for m in others)
+    assert scores["auto", "all", "ndcg@10"] > scores["auto:validate=random", "all", "ndcg@10"]
+
+
+@pytest.mark.parametrize(
+    "setting", ["affinity=yes", "csrnet=backbone=none folds=2 rank=2 units=16 epochs=2 sweeps=40"]
+)
+def test_csrnet_can_be_a_member(thaw, tmp_path, setting):
+    shop = Workshop(thaw, tmp_path, "auto")
+    shop.train(two_camps(), "--set", "rehearsals=1")
+    pairs = [("u0", "i0"), ("u1", "i0"), ("new", "new")]
+    without = shop.predict(pairs)
+    shop.train(two_camps(), "--set", "rehearsals=1", "--set", setting)
+    assert shop.predict(pairs) != without
+    assert shop.predict(pairs) == pytest.approx(without, abs=0.5)
+    assert all(map(is_even, shop.items("--liked", "i0=5", "--liked", "i1=1", "-n", 5)))
 
 
 @pytest.fixture(scope="module")

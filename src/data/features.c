@@ -71,9 +71,10 @@ static void encode_tokens(encoding *job, int32_t column, const char *value) {
         }
     }
     qsort(job->found, (size_t)count, sizeof *job->found, compare_indices);
+    bool is_small = !has_large_vocabulary(code, column);
     for (int32_t at = 0; at < count; at++) {
         job->is_found[job->found[at]] = false;
-        put(job, job->found[at], code->scale[job->found[at]] / sqrt(squares));
+        put(job, job->found[at], is_small ? 1 : code->scale[job->found[at]] / sqrt(squares));
     }
 }
 

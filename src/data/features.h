@@ -3,7 +3,8 @@
  * Each column becomes a group of features of about unit length, and a missing or unknown value
  * becomes none, which stands for "average".
  *   number, date            a centred ramp between each two of up to 13 quantiles
- *   category, list, text    each token that occurs twice or more, weighted by its rarity
+ *   category, list, text    each token that occurs twice or more: all alike in a small vocabulary,
+ *                           and in a large one weighted by rarity and scaled to unit length
  *   vector                  each coordinate, centred */
 #pragma once
 
@@ -24,6 +25,12 @@ typedef struct encoder {
 
 static inline int32_t feature_count(const encoder *code) {
     return names_count(&code->features);
+}
+
+static inline bool has_large_vocabulary(const encoder *code, int32_t column) {
+    uint8_t type = code->type[column];
+    return (type == TYPE_CATEGORY || type == TYPE_LIST || type == TYPE_TEXT) &&
+           code->first[column + 1] - code->first[column] > 64;
 }
 
 /* `types` holds "COLUMN=KIND" settings; those that name no column here are passed over. */

@@ -10,6 +10,13 @@
 /* A step's batches are shared among lanes, whose gradients are summed in a fixed order. */
 enum { PARAMETERS = sizeof(blend) / sizeof(float), STEP_LANES = 4, LANE_BATCHES = 4 };
 
+/* The penalty on the correction, against the loss summed over all batches. */
+static const double LIST_DECAY = 10;
+static const double RATING_DECAY = 0.5;
+static const float FIRST_RATE = 0.01F;
+
+enum { LEAST_STEPS = 60, MOST_STEPS = 3000 };
+
 typedef union parameters {
     blend network;
     float at[PARAMETERS];
@@ -119,15 +126,15 @@ static void find_slopes(const learning *job, int64_t batch, float *scores) {
         return;
     }
     float total = 0;
-    job->kernel->exponentiate(scores, BLEND_BATCH, scores[0] + 20);
+    float importance = 0;
+    job->kernel->exponentiate(scores, BLEND_BATCH, scores[0]);
     for (int at = 0; at < BLEND_BATCH; at++) {
         total += weight[at] * scores[at];
+        importance += target[at];
     }
-    for (int at = 0; total > 0 && at < BLEND_BATCH; at++) {
-        scores[at] = weight[at] * scores[at] / total - target[at];
-    }
-    if (total == 0) {
-        memset(scores, 0, BLEND_BATCH * sizeof *scores);
+    for (int at = 0; at < BLEND_BATCH; at++) {
+        scores[at] =
+            importance > 0 ? importance * weight[at] * (scores[at] / total) - target[at] : 0;
     }
 }
 
@@ -157,6 +164,13 @@ static void take_step(learning *job, float rate, float decay) {
         }
     }
     standardise_gradient(job, &gradient->network);
+    for (int32_t input = 0; input < job->set->inputs; input++) {
+        float extra = STEP_LANES * LANE_BATCHES * decay * job->set->caution[input];
+        for (int unit = 0; unit < BLEND_HIDDEN; unit++) {
+            gradient->network.weights[input][unit] +=
+                extra * job->correction.network.weights[input][unit];
+        }
+    }
     float unbias =
         sqrtf(1 - powf(0.99F, (float)job->step + 1)) / (1 - powf(0.9F, (float)job->step + 1));
     for (int at = 0; at < PARAMETERS; at++) {
@@ -191,14 +205,14 @@ thaw_status stacking_fit(thaw_context *context, const examples *set, stacking_go
         }
     }
     bool is_list = goal == STACK_FOR_LISTS;
-    int64_t steps = (int64_t)MIN(100 + set->batches / 2, 3000);
-    float decay = (float)((is_list ? 5 : 1) / (double)set->batches);
+    int64_t steps = (int64_t)MIN(LEAST_STEPS + set->batches / 2, MOST_STEPS);
+    float decay = (float)((is_list ? LIST_DECAY : RATING_DECAY) / (double)set->batches);
     for (; job->step < steps; job->step++) {
         TRY(report_progress(context, "Learning the blend", job->step, steps));
         set_current(job);
         TRY(parallel_run(
             context, &(parallel_loop){.count = STEP_LANES, .shared = job, .body = find_gradient}));
-        take_step(job, (float)0.01 * (1 - (float)job->step / (float)steps), decay);
+        take_step(job, FIRST_RATE * (1 - (float)job->step / (float)steps), decay);
     }
     set_current(job);
     *network = job->current;

@@ -5,8 +5,8 @@
 #include "kernel/kernels.h"
 
 typedef enum stacking_goal {
-    /* A batch is one list: `target` sums to 1 over its wanted candidates, and `weight` is how many
-     * candidates each stands for. The loss is the softmax's cross-entropy. */
+    /* A batch is one list: `target` shares the list's weight among its wanted candidates, and
+     * `weight` is how many candidates each stands for. The loss is the softmax's cross-entropy. */
     STACK_FOR_LISTS,
     /* Each candidate is a rating to predict, with that weight. The loss is the squared error. */
     STACK_FOR_RATINGS,
@@ -18,6 +18,8 @@ typedef struct examples {
     int32_t inputs;
     int64_t batches;
     float *values;
+    /* For each input, how much more than usual its part in the hidden layer is held back. */
+    float caution[BLEND_MOST_INPUTS];
 } examples;
 
 enum { TARGET_ROW = -2, WEIGHT_ROW = -1 };

@@ -84,6 +84,7 @@ void auto_predict(void *scorer, const profile *user, prediction *ratings, int64_
         signals.at[input] = inputs[input];
     }
     read_signals(&self->reader, user, true);
+    read_rated_pairs(&self->reader, user, ratings, count);
     for (int64_t first = 0; first < count; first += AT_ONCE) {
         prediction *some = ratings + first;
         int size = (int)MIN(AT_ONCE, count - first);

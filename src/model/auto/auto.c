@@ -20,6 +20,10 @@ static const option options[] = {
      "0",
      "How many times newcomers are simulated; 0: more for smaller data",
      {0, HIDDEN_ONE_IN}},
+    {"affinity", OPTION_FLAG, offsetof(auto_model, affinity), "no",
+     "Add the affinity of CSRNet's clusters as a member"},
+    {"csrnet", OPTION_TEXT, offsetof(auto_model, csrnet), "no",
+     "Add CSRNet as a member: no, yes, or its settings separated by spaces"},
     {0},
 };
 
@@ -42,19 +46,22 @@ static thaw_status choose_validation(const training *job, auto_model *model) {
     return THAW_OK;
 }
 
-static int32_t suitable_rehearsals(const dataset *data) {
+static int32_t count_rehearsals(const dataset *data, const auto_model *model) {
+    if (model->rehearsals > 0 || model->fitted.csrnet.has_network) {
+        return MAX(model->rehearsals, 1);
+    }
     double rows = (double)count_of(data, THAW_USERS) + count_of(data, THAW_ITEMS);
     return (int32_t)CLAMP(6e5 / ((double)sparse_count(&data->matrix) + 20 * rows), 1,
                           HIDDEN_ONE_IN);
 }
 
-static void start_blends(const dataset *data, const auto_model *model) {
+static void start_blends(const auto_model *model) {
     for (signal_name signal = 0; signal < SIGNALS; signal++) {
-        if (has_signal(data, signal)) {
-            model->lists->linear[signal_place(data, signal)] = starting_weights[signal];
+        if (has_signal(&model->fitted, signal)) {
+            model->lists->linear[signal_place(&model->fitted, signal)] = starting_weights[signal];
         }
     }
-    model->ratings->linear[signal_place(data, SIGNALS) + CONTEXTS + PAIR_RATING] = 1;
+    model->ratings->linear[signal_place(&model->fitted, SIGNALS) + CONTEXTS + PAIR_RATING] = 1;
 }
 
 /* The least multiple of the expected deviation that covers 90% of a situation's errors. */
@@ -111,10 +118,9 @@ static thaw_status learn_blends(const training *job, auto_model *model) {
     lessons gathered = {0};
     lesson_plan plan = {.plan = &model->fitted,
                         .start = model->lists,
-                        .rehearsals =
-                            model->rehearsals ? model->rehearsals : suitable_rehearsals(job->data),
+                        .rehearsals = count_rehearsals(job->data, model),
                         .by_time = model->is_by_time};
-    start_blends(job->data, model);
+    start_blends(model);
     TRY(gather_lessons(job->context, &scratch, job->data, &plan, &gathered));
     TRY(stacking_fit(job->context, &gathered.lists, STACK_FOR_LISTS, job->data->seed,
                      model->lists));
@@ -123,12 +129,20 @@ static thaw_status learn_blends(const training *job, auto_model *model) {
     return calibrate(job->context, &gathered, model);
 }
 
+static thaw_status plan_members(thaw_context *context, arena *memory, const dataset *data,
+                                auto_model *model) {
+    members_plan(data, &model->fitted);
+    TRY(guest_plan(context, memory, model->affinity, model->csrnet.text, &model->fitted.csrnet));
+    choose_signals(data, &model->fitted);
+    return THAW_OK;
+}
+
 static thaw_status fit(const training *job, void *state) {
     auto_model *model = state;
     ALLOCATE(job->context, job->memory, model->lists, 1);
     ALLOCATE(job->context, job->memory, model->ratings, 1);
     ALLOCATE(job->context, job->memory, model->margins, SITUATIONS);
-    members_plan(job->data, &model->fitted);
+    TRY(plan_members(job->context, job->memory, job->data, model));
     TRY(choose_validation(job, model));
     TRY(learn_blends(job, model));
     return members_fit(job, &model->fitted);
@@ -136,11 +150,18 @@ static thaw_status fit(const training *job, void *state) {
 
 static thaw_status store_state(store file, const dataset *data, void *state) {
     auto_model *model = state;
+    if (file.is_loading) {
+        TRY(plan_members(file.context, file.memory, data, model));
+    }
     TRY(store_count(file, "by_time", &model->is_by_time, 1));
     TRY(store_array(file, "lists", ELEMENT_F32, &model->lists, sizeof(blend) / sizeof(float)));
     TRY(store_array(file, "ratings", ELEMENT_F32, &model->ratings, sizeof(blend) / sizeof(float)));
     STORE(file, "margins", model->margins, SITUATIONS);
     return members_store(file, data, &model->fitted);
+}
+
+static thaw_status prepare(const training *job, void *state) {
+    return guest_prepare(job, &((const auto_model *)state)->fitted.csrnet);
 }
 
 static bool uses_times(const void *state) {
@@ -156,6 +177,7 @@ const model_kind auto_kind = {
     .has_intervals = true,
     .fit = fit,
     .store = store_state,
+    .prepare = prepare,
     .extend = auto_extend,
     .begin = auto_begin,
     .rank = auto_rank,

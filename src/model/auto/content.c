@@ -12,29 +12,59 @@ int32_t content_signals(const dataset *data) {
     return MIN(count, MOST_CONTENT_SIGNALS);
 }
 
-static void assign_signals(const encoder *code, uint8_t *signal_of) {
+/* In a large vocabulary, sharing a rare token says far more than sharing a common one. */
+static void describe_features(const encoder *code, const content_index *index) {
     uint8_t signal = 0;
     for (int32_t column = 0; column < code->columns; column++) {
         for (int32_t at = code->first[column]; at < code->first[column + 1]; at++) {
-            signal_of[at] = signal;
+            index->signal_of[at] = signal;
+            index->emphasis[at] =
+                has_large_vocabulary(code, column) ? (float)(code->scale[at] * code->scale[at]) : 0;
         }
         signal +=
             code->first[column + 1] > code->first[column] && signal + 1 < MOST_CONTENT_SIGNALS;
     }
 }
 
+/* An item full of common tokens resembles everything a little. Its tokens are damped by its
+ * likeness to the mean item, and raised a little for their number. */
+static void find_dampings(const content_index *index, const float *means, sparse_row own,
+                          float *dampings) {
+    float counts[MOST_CONTENT_SIGNALS] = {0};
+    float likenesses[MOST_CONTENT_SIGNALS] = {0};
+    for (int32_t at = 0; at < own.count; at++) {
+        int32_t feature = own.index[at];
+        counts[index->signal_of[feature]]++;
+        likenesses[index->signal_of[feature]] +=
+            index->emphasis[feature] * means[feature] * (float)value_at(own, at);
+    }
+    for (int signal = 0; signal < MOST_CONTENT_SIGNALS; signal++) {
+        dampings[signal] = sqrtf(sqrtf(counts[signal] + 1) / (likenesses[signal] + 1e-3F));
+    }
+}
+
 static thaw_status arrange(thaw_context *context, arena *memory, content_index *index) {
     SCRATCH(scratch);
+    const sparse *trained = &index->items->data->features[THAW_ITEMS];
     triplets rare = {0};
+    float *means = NULL;
+    ALLOCATE(context, &scratch, means, trained->columns);
+    for (int32_t item = 0; item < trained->rows; item++) {
+        add_sparse_row(row_of(trained, item), 1 / (float)trained->rows, means);
+    }
     for (int32_t item = 0; item < index->items->count; item++) {
         sparse_row own = index->features[item];
+        float dampings[MOST_CONTENT_SIGNALS];
+        find_dampings(index, means, own, dampings);
         for (int32_t at = 0; at < own.count; at++) {
-            int32_t row = index->common_row[own.index[at]];
-            if (row >= 0) {
-                dense_row(index->common, row)[item] = (float)value_at(own, at);
+            int32_t feature = own.index[at];
+            float emphasis = index->emphasis[feature];
+            double value = value_at(own, at) *
+                           (emphasis > 0 ? emphasis * dampings[index->signal_of[feature]] : 1);
+            if (index->common_row[feature] >= 0) {
+                dense_row(index->common, index->common_row[feature])[item] = (float)value;
             } else {
-                TRY(triplets_add(context, &scratch, &rare,
-                                 (struct triplet){own.index[at], item, value_at(own, at)}));
+                TRY(triplets_add(context, &scratch, &rare, (struct triplet){feature, item, value}));
             }
         }
     }
@@ -49,7 +79,8 @@ thaw_status content_open(thaw_context *context, arena *memory, const catalogue *
     ALLOCATE(context, memory, index->features, items->count);
     ALLOCATE(context, memory, index->signal_of, trained->columns);
     ALLOCATE(context, memory, index->common_row, trained->columns);
-    assign_signals(&items->data->encoders[THAW_ITEMS], index->signal_of);
+    ALLOCATE(context, memory, index->emphasis, trained->columns);
+    describe_features(&items->data->encoders[THAW_ITEMS], index);
     for (int32_t item = 0; item < items->count; item++) {
         index->features[item] = features_of(items, item);
     }

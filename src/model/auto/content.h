@@ -12,6 +12,7 @@ typedef struct content_index {
     const kernels *kernel;
     sparse_row *features; /* each item's */
     uint8_t *signal_of;   /* each feature's */
+    float *emphasis;      /* each feature's; 0 outside the large vocabularies */
     int32_t *common_row;  /* each feature's row in `common`, or -1 if it is in `rare` */
     dense common;
     sparse rare;

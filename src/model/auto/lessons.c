@@ -14,6 +14,9 @@ enum {
     MOST_RATINGS = 48, /* from one user in one round */
 };
 
+/* Divided by the number of items; see examples.caution. */
+static const float ITEM_CAUTION = 1e5F;
+
 typedef struct asking {
     const lesson_plan *plan;
     const rehearsal *stage;
@@ -72,20 +75,32 @@ static float gain_of(const asking *job, const profile *user, sparse_row outcomes
     return has_ratings(items->data) ? 1 : (float)MIN(value, 9);
 }
 
+/* NDCG gives a user one hit's credit for each liked item, up to ten of them. So that a blend which
+ * cannot tell users apart ranks as NDCG would, a user of unknown activity weighs by their likes,
+ * a little less than in proportion so that a few do not decide everything. */
+static float weight_of(const profile *user, int32_t liked) {
+    float ideal = 0;
+    for (int place = 0; place < MIN(liked, 10); place++) {
+        ideal += 1 / log2f((float)place + 2);
+    }
+    return user->is_newcomer ? powf((float)liked / ideal, 0.75F) : 1;
+}
+
 static void add_wanted(const asking *job, const asking_space *space, const profile *user,
                        sparse_row outcomes, list_lesson *list) {
     float total = 0;
-    for (int32_t next = 0; next < outcomes.count && list->count < MOST_WANTED; next++) {
+    int32_t liked = 0;
+    for (int32_t next = 0; next < outcomes.count; next++) {
         int32_t at = (int32_t)space->order[next].index;
         float gain = gain_of(job, user, outcomes, at);
-        if (gain > 0) {
+        if (gain > 0 && liked++ < MOST_WANTED) {
             add_candidate(list, outcomes.index[at], gain, 1);
             space->chance[outcomes.index[at]] = 0;
             total += gain;
         }
     }
     for (int32_t at = 0; at < list->count; at++) {
-        example_row(list->set, list->batch, TARGET_ROW)[at] /= total;
+        example_row(list->set, list->batch, TARGET_ROW)[at] *= weight_of(user, liked) / total;
     }
 }
 
@@ -133,7 +148,13 @@ static void add_ratings(const asking *job, const asking_space *space, const prof
                         sparse_row outcomes, int64_t first) {
     const factor_model *tastes = &job->source->fitted->tastes;
     const examples *set = &job->gathered->ratings;
-    for (int32_t next = 0; next < MIN(outcomes.count, MOST_RATINGS); next++) {
+    int32_t count = MIN(outcomes.count, MOST_RATINGS);
+    prediction pairs[MOST_RATINGS];
+    for (int32_t next = 0; next < count; next++) {
+        pairs[next] = (prediction){.item = outcomes.index[space->order[next].index]};
+    }
+    read_rated_pairs(&space->reader, user, pairs, count);
+    for (int32_t next = 0; next < count; next++) {
         int32_t at = (int32_t)space->order[next].index;
         int64_t batch = (first + next) / BLEND_BATCH;
         int64_t place = (first + next) % BLEND_BATCH;
@@ -175,6 +196,23 @@ static thaw_status ask_users(void *shared, worker *self, int64_t first, int64_t 
     return THAW_OK;
 }
 
+/* Scales the newcomers' lists to a mean weight of 1, like the others'. */
+static void balance_lists(const asking *job, int32_t count) {
+    double total = 0;
+    double lists = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int32_t next = 0; next < count; next++) {
+            float *targets = example_row(&job->gathered->lists, job->first_list + next, TARGET_ROW);
+            bool is_newcomer = row_of(&job->stage->inner.matrix, job->users[next]).count == 0;
+            lists += pass == 0 && is_newcomer && targets[0] > 0;
+            for (int at = 0; is_newcomer && at < MOST_WANTED && targets[at] > 0; at++) {
+                total += pass == 0 ? targets[at] : 0;
+                targets[at] *= pass == 0 ? 1 : (float)(lists / total);
+            }
+        }
+    }
+}
+
 static thaw_status ask_round(thaw_context *context, arena *memory, asking *job) {
     SCRATCH(scratch);
     lessons *gathered = job->gathered;
@@ -201,12 +239,14 @@ static thaw_status ask_round(thaw_context *context, arena *memory, asking *job) 
     TRY(examples_add(context, memory, &gathered->lists, count));
     TRY(examples_add(context, memory, &gathered->ratings,
                      divide_up(gathered->case_count, BLEND_BATCH) - gathered->ratings.batches));
-    return parallel_run(context, &(parallel_loop){.stage = "Rehearsing newcomers",
-                                                  .count = count,
-                                                  .grain = 16,
-                                                  .shared = job,
-                                                  .begin = begin,
-                                                  .body = ask_users});
+    TRY(parallel_run(context, &(parallel_loop){.stage = "Rehearsing newcomers",
+                                               .count = count,
+                                               .grain = 16,
+                                               .shared = job,
+                                               .begin = begin,
+                                               .body = ask_users}));
+    balance_lists(job, count);
+    return THAW_OK;
 }
 
 static thaw_status rehearse(thaw_context *context, arena *memory, const dataset *data,
@@ -225,6 +265,7 @@ static thaw_status rehearse(thaw_context *context, arena *memory, const dataset 
     fitted.tastes.sweeps = (int32_t)(fitted.tastes.sweeps * 0.6);
     TRY(baseline_fit(context, &scratch, &stage.inner, USUAL_DAMPING, &base));
     TRY(members_fit(&inner, &fitted));
+    TRY(guest_prepare(&inner, &fitted.csrnet));
     TRY(catalogue_open(&inner, stage.fresh, stage.fresh_count, &items));
     TRY(signals_extend(context, &scratch, &fitted, &items, &source));
     job.stage = &stage;
@@ -237,8 +278,16 @@ static thaw_status rehearse(thaw_context *context, arena *memory, const dataset 
 
 thaw_status gather_lessons(thaw_context *context, arena *memory, const dataset *data,
                            const lesson_plan *plan, lessons *gathered) {
-    int32_t inputs = signal_place(data, SIGNALS) + CONTEXTS;
+    int32_t inputs = signal_place(plan->plan, SIGNALS) + CONTEXTS;
     *gathered = (lessons){.lists.inputs = inputs, .ratings.inputs = inputs + PAIR_INPUTS};
+    /* These are the same for an item whoever asks, so there are only as many examples as items. */
+    const signal_name of_items[] = {SIGNAL_APPEAL_LOG, SIGNAL_APPEAL_COUNT, SIGNAL_ITEM_BIAS};
+    for (int at = 0; at < COUNT_OF(of_items); at++) {
+        if (has_signal(plan->plan, of_items[at])) {
+            gathered->lists.caution[signal_place(plan->plan, of_items[at])] =
+                ITEM_CAUTION / (float)count_of(data, THAW_ITEMS);
+        }
+    }
     for (int32_t number = 0; number < plan->rehearsals; number++) {
         TRY(rehearse(context, memory, data, number, (asking){.plan = plan, .gathered = gathered}));
     }

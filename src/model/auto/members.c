@@ -41,22 +41,36 @@ static thaw_status fit_appeal(const training *job, dense *appeal) {
     for (int32_t item = 0; item < items; item++) {
         scale[item] = base->raters[item] > 0;
         dense_row(targets, item)[APPEAL_LOG] = relative_count(base->likers[item], mean);
-        dense_row(targets, item)[APPEAL_ROOT] = (float)pow(base->likers[item] / mean, 0.75) - 1;
+        dense_row(targets, item)[APPEAL_COUNT] = (float)(base->likers[item] / mean - 1);
     }
     table.row_scale = scale;
     return ridge_fit(job->context, &table, targets, *appeal, &optimism);
+}
+
+static thaw_status fit_mean_ratings(const training *job, float **means) {
+    const sparse *ratings = &job->data->matrix;
+    const baseline *base = job->base;
+    ALLOCATE(job->context, job->memory, *means, ratings->columns);
+    for (int64_t at = 0; at < sparse_count(ratings); at++) {
+        int32_t item = ratings->index[at];
+        (*means)[item] +=
+            (float)((ratings->value[at] - base->mean) / base->spread / (base->raters[item] + 3));
+    }
+    return THAW_OK;
 }
 
 thaw_status members_fit(const training *job, members *fitted) {
     TRY(ials_kind.fit(job, &fitted->habits));
     if (has_ratings(job->data)) {
         TRY(bayes_kind.fit(job, &fitted->tastes));
+        TRY(fit_mean_ratings(job, &fitted->mean_ratings));
     }
     TRY(ease_kind.fit(job, &fitted->ease));
     TRY(links_fit(job, &neighbour_settings, &fitted->links));
     if (job->data->events.time) {
         TRY(clock_fit(job, &fitted->clock));
     }
+    TRY(guest_fit(job, &fitted->csrnet));
     return fit_appeal(job, &fitted->appeal);
 }
 
@@ -71,12 +85,14 @@ thaw_status members_store(store file, const dataset *data, members *fitted) {
     TRY(store_factors(store_part(file, "ials"), data, &fitted->habits, true));
     if (has_ratings(data)) {
         TRY(store_factors(store_part(file, "bayes"), data, &fitted->tastes, false));
+        STORE(file, "mean_ratings", fitted->mean_ratings, count_of(data, THAW_ITEMS));
     }
     TRY(ease_kind.store(store_part(file, "ease"), data, &fitted->ease));
     TRY(links_store(store_part(file, "neighbours"), data, &fitted->links));
     if (data->events.time) {
         TRY(clock_store(store_part(file, "clock"), data, &fitted->clock));
     }
+    TRY(guest_store(store_part(file, "csrnet"), data, &fitted->csrnet));
     return store_dense(file, "appeal", &fitted->appeal, data->features[THAW_ITEMS].columns + 1,
                        APPEALS);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/auto/clock.h"
+#include "model/auto/guest.h"
 #include "model/ease.h"
 #include "model/factor/factors.h"
 #include "model/neighbour/item_links.h"
@@ -9,13 +10,17 @@
 typedef struct members {
     factor_model habits; /* implicit ALS: who comes to what */
     factor_model tastes; /* Bayesian factors; ratings only */
+    /* Each item's standardised mean, which unlike its bias reflects who chooses to rate it. */
+    float *mean_ratings;
     ease_model ease;
     item_links links; /* bcdcor neighbours */
-    dense appeal;     /* for ridge_predict: popularity from attributes, as a log and a root */
+    dense appeal;     /* for ridge_predict: popularity from attributes, as a log and as it is */
     item_clock clock; /* only if the events have times */
+    guest csrnet;
+    uint32_t signals; /* a bit for each signal_name that these members give */
 } members;
 
-enum { APPEAL_LOG, APPEAL_ROOT, APPEALS };
+enum { APPEAL_LOG, APPEAL_COUNT, APPEALS };
 
 /* Sizes the members for the whole data, so that those fitted on a part of it are alike. */
 void members_plan(const dataset *data, members *plan);
@@ -27,9 +32,4 @@ THAW_CHECKED thaw_status members_store(store file, const dataset *data, members 
 /* A count on a log scale on which the mean count is 0, whatever the amount of data. */
 static inline float relative_count(double count, double mean) {
     return logf((float)((count + 0.5 + 0.02 * mean) / (1.02 * mean + 0.5)));
-}
-
-/* The mean number of raters of an item that has any. */
-static inline double mean_raters(const dataset *data, const baseline *base) {
-    return (double)sparse_count(&data->matrix) / MAX(base->items, 1);
 }

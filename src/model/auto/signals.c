@@ -3,20 +3,24 @@
 #include <string.h>
 
 /* Rows of signal_reader.rows after the signals. */
-enum { ROW_RATING = SIGNALS, ROW_VOTES, ROW_VOTE_WEIGHT, ROWS };
+enum { ROW_RATING = SIGNALS, ROW_VOTES, ROW_VOTE_WEIGHT, ROW_CSRNET_RATING, ROWS };
 
 /* The weight that pulls the neighbours' vote on a rating towards 0. */
 static const float VOTE_DAMPING = 0.3F;
 
-bool has_signal(const dataset *data, signal_name signal) {
+static bool applies(const dataset *data, const members *plan, signal_name signal) {
     switch (signal) {
+    case SIGNAL_AFFINITY:
+        return plan->csrnet.has_affinity;
+    case SIGNAL_CSRNET:
+        return plan->csrnet.has_network;
     case SIGNAL_RATERS:
     case SIGNAL_ITEM_BIAS:
     case SIGNAL_TASTE:
     case SIGNAL_EASE_OPINION:
         return has_ratings(data);
     case SIGNAL_APPEAL_LOG:
-    case SIGNAL_APPEAL_ROOT:
+    case SIGNAL_APPEAL_COUNT:
         return data->features[THAW_ITEMS].columns > 0;
     case SIGNAL_PEERS:
         return data->features[THAW_USERS].columns > 0;
@@ -32,12 +36,10 @@ bool has_signal(const dataset *data, signal_name signal) {
     }
 }
 
-int32_t signal_place(const dataset *data, signal_name signal) {
-    int32_t place = 0;
-    for (signal_name before = 0; before < signal; before++) {
-        place += has_signal(data, before);
+void choose_signals(const dataset *data, members *plan) {
+    for (signal_name signal = 0; signal < SIGNALS; signal++) {
+        plan->signals |= (uint32_t)applies(data, plan, signal) << signal;
     }
-    return place;
 }
 
 /* A fresh item's events have just happened. */
@@ -87,6 +89,7 @@ thaw_status signals_extend(thaw_context *context, arena *memory, const members *
     if (has_ratings(items->data)) {
         TRY(factors_extend(context, memory, &fitted->tastes, items, &source->tastes));
     }
+    TRY(guest_extend(context, memory, &fitted->csrnet, items, &source->csrnet));
     TRY(content_open(context, memory, items, &source->content));
     TRY(dense_allocate(context, memory, ITEM_SIGNALS, items->count, &source->item_signals));
     const profile *fresh = items->fresh;
@@ -113,13 +116,14 @@ thaw_status signals_begin(thaw_context *context, arena *memory, const signal_sou
         TRY(factors_begin(context, memory, source->tastes, &scorer));
         self->tastes = scorer;
     }
+    TRY(guest_begin(context, memory, source->csrnet, &self->csrnet));
     TRY(content_begin(context, memory, &source->content, &self->content));
     TRY(dense_allocate(context, memory, ROWS - ITEM_SIGNALS, items->count, &self->rows));
     RESERVE(context, memory, self->entries, items->count);
     RESERVE(context, memory, self->opinions, items->count);
     ALLOCATE(context, memory, self->direction, self->habits->gram.stride);
     for (signal_name signal = 0; signal < SIGNALS; signal++) {
-        if (has_signal(items->data, signal)) {
+        if (has_signal(self->source->fitted, signal)) {
             self->all.at[self->all.inputs++] = row_for(self, signal);
         }
     }
@@ -165,10 +169,14 @@ static void read_habits(signal_reader *self, const profile *user) {
         add_sparse_row(row_of(&source->fitted->links.habit, history.index[at]), self->entries[at],
                        lifts);
     }
-    factors_embed(self->habits, THAW_USERS, user, false);
-    factors_score(self->habits, row_for(self, SIGNAL_FACTORS));
+    if (history.count > 0) {
+        factors_embed(self->habits, THAW_USERS, user, false);
+        factors_score(self->habits, row_for(self, SIGNAL_FACTORS));
+    } else {
+        cleared(self, SIGNAL_FACTORS);
+    }
     score_factor_sum(self, all, SIGNAL_FACTOR_SUM);
-    if (has_signal(data, SIGNAL_PEERS)) {
+    if (has_signal(self->source->fitted, SIGNAL_PEERS)) {
         ridge_predict(source->fitted->habits.sides[THAW_USERS].prior, user->features,
                       self->direction);
         score_direction(self, SIGNAL_PEERS);
@@ -245,26 +253,49 @@ void read_signals(signal_reader *self, const profile *user, bool for_ratings) {
     if (self->tastes) {
         read_tastes(self, user, for_ratings);
     }
+    if (self->csrnet) {
+        guest_score(self->csrnet, user, row_for(self, SIGNAL_AFFINITY),
+                    row_for(self, SIGNAL_CSRNET));
+    }
     if (for_ratings) {
         read_votes(self, user);
     }
     for (signal_name signal = SIGNAL_EASE; signal < SIGNALS; signal++) {
-        if (has_signal(items->data, signal)) {
+        if (has_signal(self->source->fitted, signal)) {
             self->source->kernel->compress_signal(row_for(self, signal), items->count,
                                                   count_of(items->data, THAW_ITEMS));
         }
     }
 }
 
+void read_rated_pairs(const signal_reader *self, const profile *user, prediction *pairs,
+                      int64_t count) {
+    const baseline *base = self->source->items->base;
+    if (!guest_predict(self->csrnet, user, pairs, count)) {
+        return;
+    }
+    for (const prediction *pair = pairs; pair < pairs + count; pair++) {
+        float rating = (float)((pair->rating - base->mean) / base->spread);
+        row_for(self, ROW_CSRNET_RATING)[pair->item] =
+            isfinite(rating) ? rating - row_for(self, ROW_RATING)[pair->item] : 0;
+    }
+}
+
 float rating_inputs(const signal_reader *self, int32_t item, float *inputs, int64_t stride) {
     const factor_scorer *tastes = self->tastes;
     float doubt = tastes->doubt + tastes->shared.sides[THAW_ITEMS].doubt[item];
-    float pair[PAIR_INPUTS] = {[PAIR_RATING] = row_for(self, ROW_RATING)[item],
-                               [PAIR_DOUBT] = sqrtf(doubt),
-                               [PAIR_VOTE] = row_for(self, ROW_VOTES)[item] /
-                                             (row_for(self, ROW_VOTE_WEIGHT)[item] + VOTE_DAMPING),
-                               [PAIR_MEAN] = self->mean_rating,
-                               [PAIR_SPREAD] = sqrtf(tastes->noise)};
+    bool is_trained = row_for(self, SIGNAL_UNTRAINED)[item] == 0;
+    float pair[PAIR_INPUTS] = {
+        [PAIR_RATING] = row_for(self, ROW_RATING)[item],
+        [PAIR_DOUBT] = sqrtf(doubt),
+        [PAIR_VOTE] =
+            row_for(self, ROW_VOTES)[item] / (row_for(self, ROW_VOTE_WEIGHT)[item] + VOTE_DAMPING),
+        [PAIR_ITEM_MEAN] = is_trained ? self->source->fitted->mean_ratings[item] -
+                                            row_for(self, SIGNAL_ITEM_BIAS)[item]
+                                      : 0,
+        [PAIR_CSRNET] = self->csrnet ? row_for(self, ROW_CSRNET_RATING)[item] : 0,
+        [PAIR_MEAN] = self->mean_rating,
+        [PAIR_SPREAD] = sqrtf(tastes->noise)};
     for (int32_t input = 0; input < self->all.inputs + CONTEXTS + PAIR_INPUTS; input++) {
         int32_t beyond = input - self->all.inputs;
         inputs[input * stride] = beyond < 0          ? self->all.at[input][item]

@@ -12,7 +12,7 @@ typedef enum signal_name {
     SIGNAL_SCARCITY, /* 1 with no history, falling as it grows */
     SIGNAL_UNTRAINED,
     SIGNAL_APPEAL_LOG,
-    SIGNAL_APPEAL_ROOT,
+    SIGNAL_APPEAL_COUNT,
     SIGNAL_ITEM_BIAS,
     SIGNAL_HEAT_QUICK,
     SIGNAL_HEAT_SLOW,
@@ -28,6 +28,8 @@ typedef enum signal_name {
     SIGNAL_CONTEMPORARY,
     SIGNAL_LATEST_EASE,
     SIGNAL_LATEST_FACTORS,
+    SIGNAL_AFFINITY,
+    SIGNAL_CSRNET,
     SIGNAL_CONTENT, /* the first of several */
     SIGNALS = SIGNAL_CONTENT + MOST_CONTENT_SIGNALS,
     ITEM_SIGNALS = SIGNAL_TASTE,
@@ -36,12 +38,31 @@ typedef enum signal_name {
 /* Inputs that follow the signals: for both blends, what is known of the user... */
 enum { CONTEXT_LENGTH, CONTEXT_SCARCITY, CONTEXT_BIAS, CONTEXTS };
 /* ...and for ratings, more of the pair. */
-enum { PAIR_RATING, PAIR_DOUBT, PAIR_VOTE, PAIR_MEAN, PAIR_SPREAD, PAIR_INPUTS };
+enum {
+    PAIR_RATING,
+    PAIR_DOUBT,
+    PAIR_VOTE,
+    PAIR_MEAN,
+    PAIR_SPREAD,
+    PAIR_ITEM_MEAN,
+    PAIR_CSRNET,
+    PAIR_INPUTS
+};
 
-bool has_signal(const dataset *data, signal_name signal);
+_Static_assert(SIGNALS <= 32 && SIGNALS + CONTEXTS + PAIR_INPUTS <= BLEND_MOST_INPUTS,
+               "too many inputs");
 
-/* How many of the signals before this one the data has. */
-int32_t signal_place(const dataset *data, signal_name signal);
+/* Sets plan->signals. */
+void choose_signals(const dataset *data, members *plan);
+
+static inline bool has_signal(const members *fitted, signal_name signal) {
+    return fitted->signals >> signal & 1;
+}
+
+/* How many of the signals before this one there are. */
+static inline int32_t signal_place(const members *fitted, signal_name signal) {
+    return __builtin_popcount(fitted->signals & ((1U << signal) - 1));
+}
 
 /* The members, extended to a catalogue. */
 typedef struct signal_source {
@@ -50,6 +71,7 @@ typedef struct signal_source {
     const kernels *kernel;
     const void *habits;
     const void *tastes;
+    const guest_extension *csrnet;
     content_index content;
     dense item_signals; /* ITEM_SIGNALS x items */
 } signal_source;
@@ -62,8 +84,9 @@ typedef struct signal_reader {
     const signal_source *source;
     factor_scorer *habits;
     factor_scorer *tastes;
+    guest_scorer *csrnet;
     content_scorer content;
-    dense rows;     /* one for each signal after the item's own, then three to work in */
+    dense rows;     /* one for each signal after the item's own, then some to work in */
     signal_set all; /* the signals that the data has */
     float context[CONTEXTS];
     float mean_rating;
@@ -78,6 +101,11 @@ THAW_CHECKED thaw_status signals_begin(thaw_context *context, arena *memory,
 /* Fills `all` and `context`. O(items x (factors + history)). */
 void read_signals(signal_reader *self, const profile *user, bool for_ratings);
 
-/* After read_signals for ratings: writes an item's inputs to the rating blend, `stride` apart.
- * Returns the standard deviation that the Bayesian member expects of its error. */
+/* Names the items that rating_inputs will be asked about. Their predictions may be overwritten. */
+void read_rated_pairs(const signal_reader *self, const profile *user, prediction *pairs,
+                      int64_t count);
+
+/* After read_signals for ratings, and read_rated_pairs: writes an item's inputs to the rating
+ * blend, `stride` apart. Returns the standard deviation that the Bayesian member expects of its
+ * error. */
 float rating_inputs(const signal_reader *self, int32_t item, float *inputs, int64_t stride);

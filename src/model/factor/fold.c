@@ -80,9 +80,13 @@ void factors_embed(factor_scorer *self, thaw_side side, const profile *who, bool
     }
     solve_row(self->shared.kernel, &terms, NULL, self->gram, self->vector);
     if (model->is_implicit) {
+        /* An item's first few events are a sample of those that a typical item gathers. */
+        float typical = (float)mean_raters(data, self->shared.catalogue->base);
+        float growth =
+            side == THAW_ITEMS ? MAX(typical / (PRIOR_EVENTS[side] + (float)history.count), 1) : 1;
         float kept = PRIOR_EVENTS[side] / (PRIOR_EVENTS[side] + (float)history.count);
         for (int32_t at = 0; at < own->factors.columns; at++) {
-            self->vector[at] += kept * expected[at];
+            self->vector[at] = growth * self->vector[at] + kept * expected[at];
         }
     } else if (with_doubt) {
         self->doubt = doubt_after(self, model->sides[other_side(side)].moments);

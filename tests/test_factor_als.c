@@ -65,6 +65,12 @@ static double score_of(const factor_problem *problem, int32_t user, int32_t item
     return dot(dense_row(problem->factors[0], user), dense_row(problem->factors[1], item), WIDTH);
 }
 
+static double penalty_of(const factor_problem *problem, int side, int32_t row) {
+    float penalties[USERS];
+    als_penalties(problem, side, PENALTY, penalties);
+    return penalties[row];
+}
+
 static double objective(const factor_problem *problem) {
     double sum = 0;
     for (int32_t at = 0; at < USERS * ITEMS; at++) {
@@ -74,7 +80,7 @@ static double objective(const factor_problem *problem) {
     for (int side = 0; side < 2; side++) {
         for (int32_t row = 0; row < problem->factors[side].rows; row++) {
             const float *own = dense_row(problem->factors[side], row);
-            sum += PENALTY * (dot(own, own, WIDTH) - problem->has_biases);
+            sum += penalty_of(problem, side, row) * (dot(own, own, WIDTH) - problem->has_biases);
         }
     }
     return sum;
@@ -83,9 +89,10 @@ static double objective(const factor_problem *problem) {
 static void solve_exactly(const factor_problem *problem, int side, int32_t row, float *solved) {
     double matrix[WIDTH * WIDTH] = {0};
     double pull[WIDTH] = {0};
+    double penalty = penalty_of(problem, side, row);
     for (int at = 0; at < WIDTH; at++) {
         bool is_unit = problem->has_biases && at == unit_column(side);
-        matrix[at * WIDTH + at] = is_unit ? 1e12 : PENALTY;
+        matrix[at * WIDTH + at] = is_unit ? 1e12 : penalty;
         pull[at] = is_unit ? 1e12 : 0;
     }
     for (int32_t other = 0; other < problem->factors[1 - side].rows; other++) {

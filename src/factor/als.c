@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -17,19 +18,22 @@ enum {
 /* The other side is about to move the same way, so going past a row's solution saves sweeps. */
 static const float OVERSHOOT = 1.4F;
 
+/* With ratings, the share of the regularisation that a row of the mean length bears. */
+static const float USUAL_PENALTY = 0.7F;
+
 typedef struct half_sweep {
     const factor_problem *problem;
     const kernels *kernel;
-    float regularisation;
     float *masses[2]; /* each row's sum of weights */
+    float *penalties[2];
     int side;
     bool is_last;
     float reach;
     dense rotation;     /* of the factors other than biases */
     float *eigenvalues; /* of the other side's Gram matrix */
     dense rotating;
-    float *diagonal; /* that every row's matrix starts from */
-    float *moments;  /* what a unit of weight adds to that, on average */
+    float *diagonal; /* what the empty cells add to every row's matrix */
+    float *moments;  /* what a unit of weight adds to its diagonal, on average */
 } half_sweep;
 
 static dense without_biases(const factor_problem *problem, int side) {
@@ -90,40 +94,57 @@ static void measure_diagonal(const half_sweep *job) {
     }
     for (int32_t at = 0; at < others.columns; at++) {
         moments[at] = total > 0 ? (float)(moments[at] / total) : 0;
-        job->diagonal[at] =
-            job->regularisation + (job->problem->is_implicit ? MAX(job->eigenvalues[at], 0) : 0);
+        job->diagonal[at] = job->problem->is_implicit ? MAX(job->eigenvalues[at], 0) : 0;
     }
 }
 
 static thaw_status begin_improving(void *shared, worker *self) {
     const half_sweep *job = shared;
-    return give_rows(self, DESCENT_VECTORS + 1, job->problem->factors[0].columns);
+    return give_rows(self, DESCENT_VECTORS + 2, job->problem->factors[0].columns);
 }
 
 static thaw_status improve_rows(void *shared, worker *self, int64_t first, int64_t end) {
     const half_sweep *job = shared;
     const factor_problem *problem = job->problem;
     descent plan = {.reach = job->reach, .spare = *(dense *)self->local};
+    float *restrict diagonal = dense_row(plan.spare, DESCENT_VECTORS + 1);
     float *restrict conditioner = dense_row(plan.spare, DESCENT_VECTORS);
     for (int32_t row = (int32_t)first; row < end; row++) {
         row_terms terms =
             terms_of(&problem->seen[job->side], row, problem->factors[1 - job->side], (dense){0});
         float mass = job->masses[job->side][row];
         for (int32_t at = 0; at < terms.others.columns; at++) {
-            conditioner[at] = 1 / (job->diagonal[at] + mass * job->moments[at]);
+            diagonal[at] = job->diagonal[at] + job->penalties[job->side][row];
+            conditioner[at] = 1 / (diagonal[at] + mass * job->moments[at]);
         }
         if (problem->has_biases) {
             conditioner[unit_column(job->side)] = 0;
         }
         plan.steps = job->is_last ? LAST_STEPS : terms.weights.count < LONG_ROW ? 2 : 1;
         job->kernel->improve_row(
-            &(row_system){terms.others, terms.weights, terms.pull, job->diagonal, conditioner},
-            &plan, dense_row(problem->factors[job->side], row));
+            &(row_system){terms.others, terms.weights, terms.pull, diagonal, conditioner}, &plan,
+            dense_row(problem->factors[job->side], row));
     }
     return THAW_OK;
 }
 
-static thaw_status prepare(thaw_context *context, arena *memory, half_sweep *job) {
+void als_penalties(const factor_problem *problem, int side, float regularisation,
+                   float *penalties) {
+    const sparse *pattern = &problem->seen[side].pattern;
+    double active = 0;
+    for (int32_t row = 0; row < pattern->rows; row++) {
+        active += row_of(pattern, row).count > 0;
+    }
+    double usual = MAX((double)sparse_count(pattern), 1) / MAX(active, 1);
+    for (int32_t row = 0; row < pattern->rows; row++) {
+        double share = MAX(row_of(pattern, row).count, 1) / usual;
+        penalties[row] =
+            regularisation * (problem->is_implicit ? 1 : USUAL_PENALTY * (float)sqrt(share));
+    }
+}
+
+static thaw_status prepare(thaw_context *context, arena *memory, float regularisation,
+                           half_sweep *job) {
     int32_t rank = without_biases(job->problem, 0).columns;
     int32_t stride = job->problem->factors[0].stride;
     TRY(kernels_choose(context, &job->kernel));
@@ -134,6 +155,8 @@ static thaw_status prepare(thaw_context *context, arena *memory, half_sweep *job
     for (int side = 0; side < 2; side++) {
         const observations *seen = &job->problem->seen[side];
         ALLOCATE(context, memory, job->masses[side], seen->pattern.rows);
+        ALLOCATE(context, memory, job->penalties[side], seen->pattern.rows);
+        als_penalties(job->problem, side, regularisation, job->penalties[side]);
         for (int32_t row = 0; row < seen->pattern.rows; row++) {
             float mass = 0;
             for (int64_t at = seen->pattern.start[row]; at < seen->pattern.start[row + 1]; at++) {
@@ -148,9 +171,9 @@ static thaw_status prepare(thaw_context *context, arena *memory, half_sweep *job
 /* Users go last, and further, so that their factors are those that their histories would give. */
 thaw_status als_fit(thaw_context *context, const factor_problem *problem, float regularisation) {
     SCRATCH(scratch);
-    half_sweep job = {.problem = problem, .regularisation = regularisation};
+    half_sweep job = {.problem = problem};
     int32_t halves = 2 * problem->sweeps;
-    TRY(prepare(context, &scratch, &job));
+    TRY(prepare(context, &scratch, regularisation, &job));
     initialise_factors(problem, 0.1F);
     for (int32_t half = 0; half < halves; half++) {
         TRY(report_progress(context, "Factorising", half, halves));

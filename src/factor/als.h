@@ -4,6 +4,11 @@
 
 #include "factor/rows.h"
 
-/* Each row's squared length is penalised by `regularisation`. */
+/* Fills in the penalty on each row's squared length. With implicit feedback that is
+ * `regularisation`. With ratings it grows as the root of the row's count, which predicts better. */
+void als_penalties(const factor_problem *problem, int side, float regularisation, float *penalties);
+
+/* Minimises the weighted squared error plus the penalties. O(sweeps x width x (entries + rows x
+ * width)). */
 THAW_CHECKED thaw_status als_fit(thaw_context *context, const factor_problem *problem,
                                  float regularisation);

@@ -1,5 +1,6 @@
 """What the benchmarks share: finding things, timing them, and printing the comparison."""
 
+import ctypes
 import os
 import platform
 import shutil
@@ -45,6 +46,25 @@ def command_seconds(*arguments: object, repeats: int = REPEATS) -> float:
     return seconds(lambda: subprocess.run(words, stdout=subprocess.DEVNULL, check=True), repeats)
 
 
+def reading_seconds(path: Path) -> float:
+    """The library call with which the command reads and parses its file, and nothing else."""
+    library = ctypes.CDLL(str(THAW.parent / "libthaw.so"))
+    context = ctypes.create_string_buffer(4096)  # a zeroed thaw_context, with room to spare
+    handles = []
+
+    def read() -> None:
+        handles.append(data := ctypes.c_void_p())
+        if library.thaw_data_new(context, ctypes.byref(data)) or library.thaw_data_read_events(
+            context, data, bytes(path), None
+        ):
+            raise RuntimeError(f"could not read {path}")
+
+    elapsed = seconds(read)
+    for data in handles:
+        library.thaw_data_free(data)
+    return elapsed
+
+
 def r_numbers(script: str, *arguments: object) -> list[float] | None:
     """The numbers that an R script in this folder prints; None without R (see RSCRIPT)."""
     program = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
@@ -69,6 +89,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print("|", " | ".join(row), "|")
 
 
+def print_machine() -> None:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    print(f"{CORES} cores of {next(names, platform.machine())}")
+
+
 def print_races(races: Iterable[Race]) -> None:
     def cells(race: Race) -> list[str]:
         outcome = ["not installed", ""]
@@ -76,7 +102,5 @@ def print_races(races: Iterable[Race]) -> None:
             outcome = [f"{race.theirs:.2f}", f"{race.theirs / race.ours:.1f}"]
         return [race.work, f"{race.ours:.2f}", race.peer, *outcome]
 
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    print(f"{CORES} cores of {next(names, platform.machine())}")
+    print_machine()
     print_table(["Work", "thaw (s)", "Peer", "Peer (s)", "Peer / thaw"], map(cells, races))

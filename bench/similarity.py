@@ -1,6 +1,5 @@
 """`thaw similarity` beside dcor, implicit, recommenderlab and energy, and on large sparse data."""
 
-import ctypes
 import math
 import tempfile
 import warnings
@@ -12,13 +11,13 @@ import numpy as np
 import pandas as pd
 from common import (
     CORES,
-    THAW,
     Race,
     command_seconds,
     print_races,
     print_table,
     r_numbers,
     ratings_of,
+    reading_seconds,
     seconds,
 )
 from scipy.sparse import csr_matrix
@@ -28,25 +27,6 @@ SAMPLED_PAIRS = 20_000
 
 def top_seconds(path: Path, between: str, top: int) -> float:
     return command_seconds("similarity", path, "--between", between, "--top", top)
-
-
-def reading_seconds(path: Path) -> float:
-    """The library call with which the command reads and parses its file, and nothing else."""
-    library = ctypes.CDLL(str(THAW.parent / "libthaw.so"))
-    context = ctypes.create_string_buffer(4096)  # a zeroed thaw_context, with room to spare
-    handles = []
-
-    def read() -> None:
-        handles.append(data := ctypes.c_void_p())
-        if library.thaw_data_new(context, ctypes.byref(data)) or library.thaw_data_read_events(
-            context, data, bytes(path), None
-        ):
-            raise RuntimeError(f"could not read {path}")
-
-    elapsed = seconds(read)
-    for data in handles:
-        library.thaw_data_free(data)
-    return elapsed
 
 
 def dcor_seconds_a_pair(table: pd.DataFrame) -> float:

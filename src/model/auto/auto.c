@@ -51,7 +51,7 @@ static int32_t count_rehearsals(const dataset *data, const auto_model *model) {
         return MAX(model->rehearsals, 1);
     }
     double rows = (double)count_of(data, THAW_USERS) + count_of(data, THAW_ITEMS);
-    return (int32_t)CLAMP(6e5 / ((double)sparse_count(&data->matrix) + 20 * rows), 1,
+    return (int32_t)CLAMP(2e6 / ((double)sparse_count(&data->matrix) + 60 * rows), 1,
                           HIDDEN_ONE_IN);
 }
 

@@ -61,7 +61,7 @@ static void add_example(teacher *self, example given) {
     float *targets = dense_row(self->made->targets, query);
     float *weights = dense_row(self->made->weights, query);
     targets[OUTPUT_REACH] = 1;
-    targets[OUTPUT_LIKE] = given.value >= self->from->job->base->liked_from;
+    targets[OUTPUT_LIKE] = given.value >= self->from->job->base->liked_from ? 1 : 0;
     fill_levels(self->model, &self->data->meaning, given.value, targets + OUTPUT_LEVELS);
     weights[OUTPUT_LIKE] = weights[OUTPUT_LEVELS] = weights[OUTPUT_REACH];
 }
@@ -163,7 +163,8 @@ static thaw_status gather_features(thaw_context *context, arena *memory, const t
     for (int32_t at = 0; at < self->count; at++) {
         sparse_row row = row_of(all, self->rows[at]);
         memcpy(some->index + some->start[at], row.index, (size_t)row.count * sizeof *row.index);
-        memcpy(some->value + some->start[at], row.value, (size_t)row.count * sizeof *row.value);
+        memcpy(some->value + some->start[at], all->value + all->start[self->rows[at]],
+               (size_t)row.count * sizeof *row.value);
         some->start[at + 1] = some->start[at] + row.count;
     }
     described->feature_shift =

@@ -84,8 +84,8 @@ void fill_query(const csrnet *model, const feedback *meaning, placed_embedding u
         scaled(model, THAW_ITEMS, item.embedding, rank),
         scaled(model, THAW_USERS, user.embedding, rank + 1),
         scaled(model, THAW_ITEMS, item.embedding, rank + 1),
-        log_count_of(model, user.embedding) == 0,
-        log_count_of(model, item.embedding) == 0,
+        log_count_of(model, user.embedding) == 0 ? 1 : 0,
+        log_count_of(model, item.embedding) == 0 ? 1 : 0,
     };
     int32_t query = asked->prior.rows - 1;
     memcpy(dense_row(asked->signals, query), signals, sizeof signals);

@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(thaw VERSION ${version} LANGUAGES C)
 
 option(THAW_TESTS "Build the tests" OFF)
+option(THAW_FUZZ "Build the fuzzers; needs clang" OFF)
 option(THAW_WERROR "Treat warnings as errors" OFF)
 set(THAW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -26,6 +27,14 @@ if(THAW_SANITIZE)
   add_compile_options(-fsanitize=${THAW_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${THAW_SANITIZE})
 endif()
+if(THAW_FUZZ)
+  # GCC defines the macro, and clang does not. Tracing comparisons pays only where bytes are parsed.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+                      -D__SANITIZE_ADDRESS__)
+  file(GLOB parsers src/io/read/*.c src/base/times.c src/base/spelled.c)
+  set_source_files_properties(${parsers} PROPERTIES
+    COMPILE_OPTIONS -fsanitize-coverage=trace-cmp COMPILE_DEFINITIONS "WINDOW_BYTES=512;BLOCK_BYTES=64")
+endif()
 
 find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -35,13 +44,15 @@ set(ENV{PKG_CONFIG_PATH}
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 pkg_check_modules(packages REQUIRED IMPORTED_TARGET jansson libarchive libxxhash openblas uchardet)
 find_library(csv_library csv REQUIRED)
+find_library(unistring_library unistring REQUIRED)
 
 # The library's code, internals visible: the command and the tests link this.
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "^src/(cli/|kernel/[^/]*$)")
 add_library(thaw_core STATIC ${sources})
 target_include_directories(thaw_core PUBLIC include PRIVATE src)
-target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library} m)
+target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library}
+                                       ${unistring_library} m)
 include(cmake/kernels.cmake)
 include(cmake/report.cmake)
 
@@ -58,4 +69,7 @@ if(THAW_TESTS)
   set_target_properties(csrnet_probe PROPERTIES EXCLUDE_FROM_ALL OFF)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(THAW_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -13,7 +13,7 @@ define compile
 @MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 endef
 
-.PHONY: all demo test test-c bench lint install clean
+.PHONY: all demo test test-c bench fuzz lint install clean
 
 all:
 	@./setup.sh build
@@ -34,6 +34,14 @@ test: test-c
 bench: all
 	@./setup.sh bench
 	@set -e; for script in $$(grep -l __main__ bench/*.py); do .venv/bin/python $$script; done
+
+fuzz: BUILD = build-fuzz
+fuzz: CMAKE_OPTIONS = -DTHAW_FUZZ=ON -DTHAW_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=None \
+                      -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-O1
+fuzz:
+	@./setup.sh fuzz
+	$(compile)
+	@tests/fuzz/run $(BUILD) $(FUZZ_OPTIONS)
 
 lint:
 	@./setup.sh lint

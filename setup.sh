@@ -7,14 +7,15 @@ cd "$(dirname "$0")"
 purpose=${1:-build}
 build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-dev libjansson-dev
        libxxhash-dev libopenblas-openmp-dev liblapacke-dev nettle-dev libcurl4-openssl-dev
-       ca-certificates libjs-chart.js"
+       ca-certificates libjs-chart.js libunistring-dev"
 case $purpose in
 build) packages=$build ;;
 test) packages="$build python3-venv libcmocka-dev" ;;
 bench) packages="$build python3-venv" ;;
+fuzz) packages="$build clang libclang-rt-dev libomp-dev" ;;
 lint) packages="$build python3-venv libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
 *)
-    echo "usage: $0 [build|test|bench|lint]" >&2
+    echo "usage: $0 [build|test|bench|fuzz|lint]" >&2
     exit 2
     ;;
 esac
@@ -68,4 +69,4 @@ install_python_packages() {
 
 # shellcheck disable=SC2086
 install_system_packages $packages
-[ "$purpose" = build ] || install_python_packages
+[ "$purpose" = build ] || [ "$purpose" = fuzz ] || install_python_packages

@@ -118,20 +118,36 @@ THAW_API THAW_CHECKED thaw_status thaw_data_add_event(thaw_context *context, tha
 THAW_API THAW_CHECKED thaw_status thaw_data_add_attribute(thaw_context *context, thaw_data *data,
                                                           thaw_side side, const char *id,
                                                           const char *name, const char *value);
-/* Adds a file's rows; the path "-" is standard input. `columns` is NULL, or names the columns
- * that their headings do not reveal: "user=buyer,item=3". A failure may leave some rows added. */
+
+/* What a file does not say of itself. Each is NULL unless reading stops and asks for it;
+ * docs/input.md has the rules. */
+typedef struct thaw_read_options {
+    const char *columns;   /* roles by heading or position: "user=buyer,item=3", or "id=sku" */
+    const char *separator; /* one character, "::", "tab", "space" or "none" */
+    const char *encoding;  /* a name that iconv knows */
+    const char *header;    /* "yes" or "no" */
+    const char *dates;     /* "dmy" or "mdy" */
+    const char *decimal;   /* "point" or "comma" */
+    const char *unrated;   /* what marks no rating; a table of users by items needs it */
+} thaw_read_options;
+
+/* Each adds a file's rows. The path "-" is standard input, and `options` may be NULL. A failure
+ * may leave some ids or attributes added. */
 THAW_API THAW_CHECKED thaw_status thaw_data_read_events(thaw_context *context, thaw_data *data,
-                                                        const char *path, const char *columns);
+                                                        const char *path,
+                                                        const thaw_read_options *options);
 THAW_API THAW_CHECKED thaw_status thaw_data_read_attributes(thaw_context *context, thaw_data *data,
-                                                            thaw_side side, const char *path);
+                                                            thaw_side side, const char *path,
+                                                            const thaw_read_options *options);
 THAW_API void thaw_data_free(thaw_data *data);
 
 /* Reads a file of ids into a table with the column `id`. */
 THAW_API THAW_CHECKED thaw_status thaw_read_ids(thaw_context *context, const char *path,
-                                                thaw_table **ids);
+                                                const thaw_read_options *options, thaw_table **ids);
 /* Reads a file of (user, item) or (a, b) pairs into a table with the columns `a` and `b`. */
 THAW_API THAW_CHECKED thaw_status thaw_read_pairs(thaw_context *context, const char *path,
-                                                  const char *columns, thaw_table **pairs);
+                                                  const thaw_read_options *options,
+                                                  thaw_table **pairs);
 
 /* How data is to be understood. */
 typedef struct thaw_data_options {

@@ -31,6 +31,12 @@ class Command:
         return list(csv.DictReader(io.StringIO(self(*arguments, **options).stdout)))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_publisher(tmp_path_factory):
+    """No test reaches the real publisher of MovieLens."""
+    os.environ["THAW_MOVIELENS_URL"] = tmp_path_factory.mktemp("no-mirror").as_uri()
+
+
 @pytest.fixture(scope="session")
 def thaw():
     return Command(command_path())

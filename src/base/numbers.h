@@ -15,8 +15,16 @@ static inline int64_t divide_up(int64_t count, int64_t size) {
     return (count + size - 1) / size;
 }
 
+static inline bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
 /* True if the whole text is a finite decimal number, whatever the host's locale. */
 bool parse_number(const char *text, double *number);
+
+/* Reads a number as people write it: 4,5 or 1,234.50 or $9.99. readings[0] takes a point for the
+ * decimal mark and readings[1] a comma; one that is impossible is NaN. False if both are. */
+bool number_readings(const char *text, double readings[2]);
 
 /* The shortest text that parse_number reads back as the same number. */
 typedef struct number_text {

@@ -1,32 +1,207 @@
 #include "base/times.h"
 
-#include "base/numbers.h"
-
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
-bool parse_date(const char *text, double *unix_seconds) {
-    static const char *const clocks[] = {"T%H:%M:%S", " %H:%M:%S", "T%H:%M", " %H:%M"};
-    struct tm fields = {0};
-    const char *rest = strspn(text, "0123456789") == 4 ? strptime(text, "%Y-%m-%d", &fields) : NULL;
-    if (!rest) {
+/* strptime would follow the host's locale, and with timegm it takes ten times as long. */
+
+enum { DAY = 86400 };
+
+static const char *const months[] = {"january",   "february", "march",    "april",
+                                     "may",       "june",     "july",     "august",
+                                     "september", "october",  "november", "december"};
+static const char *const weekdays[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday"};
+
+/* A number in a date, or the name of a month. */
+typedef struct part {
+    int value;
+    int digits; /* 0 for a name */
+} part;
+
+static bool take_digits(const char **text, int most, part *taken) {
+    for (*taken = (part){0}; is_digit(**text) && taken->digits < most; taken->digits++) {
+        taken->value = taken->value * 10 + *(*text)++ - '0';
+    }
+    return taken->digits > 0;
+}
+
+static bool take_word(const char **text, const char *word) {
+    bool is_there = (**text | ' ') == (*word | ' ') && strncasecmp(*text, word, strlen(word)) == 0;
+    *text += is_there ? strlen(word) : 0;
+    return is_there;
+}
+
+/* The number, from 1, of the name that the next three letters or more begin; otherwise 0. */
+static int take_name(const char **text, const char *const *choices, int count) {
+    size_t length = 0;
+    while (((*text)[length] | ' ') >= 'a' && ((*text)[length] | ' ') <= 'z') {
+        length++;
+    }
+    for (int at = 0; length >= 3 && at < count; at++) {
+        if (strncasecmp(*text, choices[at], length) == 0) {
+            *text += length;
+            return at + 1;
+        }
+    }
+    return 0;
+}
+
+static bool take_part(const char **text, part *taken) {
+    if (!take_digits(text, 4, taken)) {
+        taken->value = take_name(text, months, COUNT_OF(months));
+        return taken->value > 0;
+    }
+    return **text < 'a' || take_word(text, "st") || take_word(text, "nd") ||
+           take_word(text, "rd") || take_word(text, "th") || **text == 't';
+}
+
+/* NaN if there is no such day. */
+static double midnight(part year, int month, int day) {
+    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    int whole = year.digits == 4 ? year.value : year.value + (year.value < 69 ? 2000 : 1900);
+    bool is_leap = whole % 4 == 0 && (whole % 100 != 0 || whole % 400 == 0);
+    if ((year.digits != 2 && year.digits != 4) || whole < 1 || month < 1 || month > 12 || day < 1 ||
+        day > lengths[month - 1] + (month == 2 && is_leap)) {
+        return NAN;
+    }
+    /* Years counted from March end with their leap day. */
+    whole -= month < 3;
+    int in_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+    int days = whole * 365 + whole / 4 - whole / 100 + whole / 400 + in_year - 719468;
+    return (double)days * DAY;
+}
+
+static bool take_day(const char **text, double readings[2]) {
+    part parts[3];
+    char marks[2];
+    for (int at = 0; at < 3; at++) {
+        if (!take_part(text, &parts[at])) {
+            return false;
+        }
+        if (at < 2) {
+            marks[at] = **text;
+            if (!marks[at] || !strchr("-/. ,", marks[at])) {
+                return false;
+            }
+            *text += is_digit((*text)[1]) ? 1 : MIN(strspn(*text, "-/. ,"), 2);
+        }
+    }
+    bool is_named = !parts[0].digits || !parts[1].digits;
+    /* Three small numbers are more often a version or a size. */
+    bool is_short = parts[0].digits != 4 && parts[2].digits != 4 && marks[0] != '/' &&
+                    (parts[0].digits != 2 || parts[1].digits != 2 || marks[0] != '.');
+    if (!parts[2].digits || (!parts[0].digits && !parts[1].digits) ||
+        (!is_named && (marks[0] != marks[1] || strchr(" ,", marks[0]) || is_short))) {
         return false;
     }
-    const char *after = NULL;
-    for (int form = 0; *rest && !after && form < COUNT_OF(clocks); form++) {
-        after = strptime(rest, clocks[form], &fields);
+    if (parts[0].digits == 4) {
+        readings[0] = readings[1] = midnight(parts[0], parts[1].value, parts[2].value);
+        return true;
     }
-    rest = after ? after : rest;
+    readings[0] = midnight(parts[2], parts[1].value, parts[0].value);
+    readings[1] = midnight(parts[2], parts[0].value, parts[1].value);
+    if (is_named || marks[0] == '.') { /* nobody who writes 01.02.2024 puts the month first */
+        int sure = !parts[0].digits || (parts[1].digits && isnan(readings[0]));
+        readings[!sure] = is_named || !sure ? readings[sure] : NAN;
+    }
+    return true;
+}
+
+static bool take_clock(const char **text, double *seconds) {
+    part hour;
+    part minute;
+    part second = {0};
+    if (!take_digits(text, 2, &hour) || !take_word(text, ":") || !take_digits(text, 2, &minute) ||
+        (take_word(text, ":") && !take_digits(text, 2, &second))) {
+        return false;
+    }
     double fraction = 0;
-    if (after && *rest == '.') {
+    if (second.digits && (**text == '.' || **text == ',')) {
         double place = 0.1;
-        for (rest++; *rest >= '0' && *rest <= '9'; rest++) {
-            fraction += place * (*rest - '0');
+        for (++*text; is_digit(**text); ++*text) {
+            fraction += place * (**text - '0');
             place /= 10;
         }
     }
-    rest = after && *rest ? strptime(rest, " %z", &fields) : rest;
-    long zone = fields.tm_gmtoff;
-    *unix_seconds = (double)(timegm(&fields) - zone) + fraction;
-    return rest && !*rest;
+    while (take_word(text, " ") || take_word(text, "\u202F")) {
+    }
+    bool is_late = take_word(text, "pm");
+    if (is_late || take_word(text, "am")) {
+        hour.value = hour.value > 12 ? 99 : hour.value % 12 + 12 * is_late;
+    }
+    *seconds = hour.value * 3600 + minute.value * 60 + second.value + fraction;
+    return hour.value <= 24 && minute.value < 60 && second.value <= 60;
+}
+
+/* Subtracts the zone's offset. */
+static bool take_zone(const char **text, double *seconds) {
+    take_word(text, " ");
+    if (!take_word(text, "z") && !take_word(text, "utc")) {
+        take_word(text, "gmt");
+    }
+    int sign = take_word(text, "+") ? 1 : -take_word(text, "-");
+    part hours = {0};
+    part minutes = {0};
+    if (sign && take_digits(text, 2, &hours)) {
+        take_word(text, ":");
+        take_digits(text, 2, &minutes);
+    }
+    *seconds -= sign * (hours.value * 3600 + minutes.value * 60);
+    return !sign || hours.digits;
+}
+
+bool date_readings(const char *text, double readings[2]) {
+    double seconds = 0;
+    if (take_name(&text, weekdays, COUNT_OF(weekdays))) {
+        text += strspn(text, ", ");
+    }
+    if (!take_day(&text, readings)) {
+        return false;
+    }
+    const char *clock = text + strspn(text, "Tt ,");
+    take_word(&clock, "at ");
+    if (*text && (clock == text || !take_clock(&clock, &seconds) ||
+                  (*clock && !take_zone(&clock, &seconds)) || *clock)) {
+        return false;
+    }
+    readings[0] += seconds;
+    readings[1] += seconds;
+    return !isnan(readings[0]) || !isnan(readings[1]);
+}
+
+bool parse_date(const char *text, double *unix_seconds) {
+    double readings[2];
+    if (!date_readings(text, readings)) {
+        return false;
+    }
+    *unix_seconds = fmax(readings[0], readings[1]);
+    return *unix_seconds == fmin(readings[0], readings[1]);
+}
+
+bool parse_date_digits(const char *text, double *unix_seconds) {
+    size_t length = strspn(text, "0123456789");
+    if (text[length] || (length != 8 && length != 14)) {
+        return false;
+    }
+    part parts[6];
+    for (int at = 0; at < COUNT_OF(parts); at++) {
+        take_digits(&text, at ? 2 : 4, &parts[at]);
+    }
+    *unix_seconds = midnight(parts[0], parts[1].value, parts[2].value) + parts[3].value * 3600 +
+                    parts[4].value * 60 + parts[5].value;
+    return !isnan(*unix_seconds) && parts[0].value >= 1900 && parts[0].value < 2100;
+}
+
+number_text format_date(double unix_seconds) {
+    number_text written;
+    time_t whole = (time_t)floor(unix_seconds);
+    struct tm fields = {0};
+    gmtime_r(&whole, &fields);
+    strftime(written.text, sizeof written.text, whole % DAY ? "%04Y-%m-%dT%H:%M:%S" : "%04Y-%m-%d",
+             &fields);
+    return written;
 }

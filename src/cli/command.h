@@ -28,9 +28,13 @@ phrase command_synopsis(const command *chosen);
 
 #define THAW_SUMMARY "recommendations for new users and new items"
 
-/* The options of every command that trains, that answers from a model, and that prints a table. */
+/* The options of every command that reads a table, that trains, that answers from a model, and that
+ * prints a table. */
+#define READ_OPTIONS                                                                               \
+    OPTION_COLUMNS, OPTION_SEPARATOR, OPTION_ENCODING, OPTION_HEADER, OPTION_DATES,                \
+        OPTION_DECIMAL, OPTION_UNRATED
 #define INPUT_OPTIONS                                                                              \
-    OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS, OPTION_FEEDBACK, OPTION_WEIGHT, OPTION_TYPE
-#define VIEW_OPTIONS OPTION_HISTORY, OPTION_USERS, OPTION_ITEMS, OPTION_COLUMNS
+    OPTION_USERS, OPTION_ITEMS, READ_OPTIONS, OPTION_FEEDBACK, OPTION_WEIGHT, OPTION_TYPE
+#define VIEW_OPTIONS OPTION_HISTORY, OPTION_USERS, OPTION_ITEMS, READ_OPTIONS
 #define RESULT_OPTIONS OPTION_OUTPUT, OPTION_FORMAT
 #define WORK_OPTIONS OPTION_THREADS, OPTION_QUIET, OPTION_HELP

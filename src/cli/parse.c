@@ -73,7 +73,7 @@ static thaw_status store(parser *state, option_id id, const char *text) {
         STEP(check_number(this_call, id, text));
     } else if (spec->kind == VALUE_CHOICE) {
         STEP(check_choice(this_call, id, text));
-    } else if (spec->kind != VALUE_NONE && !*text) {
+    } else if (spec->kind != VALUE_NONE && !*text && id != OPTION_UNRATED) {
         return MISUSE(this_call, "%s cannot be empty", option_label(id).text);
     }
     if (!state->values[id]) {

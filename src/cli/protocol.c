@@ -78,9 +78,7 @@ thaw_status read_both_parts(call *this_call) {
     if (!this_call->test) {
         return THAW_OK;
     }
-    return thaw_data_read_events(&this_call->context, this_call->test,
-                                 value_of(this_call, OPTION_TEST),
-                                 value_of(this_call, OPTION_COLUMNS));
+    return read_events(this_call, OPTION_TEST, this_call->test);
 }
 
 void show_verdict(thaw_strings sentences, FILE *stream) {

@@ -1,6 +1,7 @@
 #include "cli/steps.h"
 
 #include "cli/console.h"
+#include "cli/reading.h"
 
 #include <string.h>
 #include <strings.h>
@@ -9,18 +10,26 @@
 static thaw_status read_attributes(call *this_call, option_id id, thaw_side side) {
     thaw_strings paths = this_call->values[id];
     for (int64_t at = 0; at < paths.count; at++) {
-        STEP(thaw_data_read_attributes(&this_call->context, this_call->data, side, paths.at[at]));
+        thaw_read_options options = read_options(this_call, id, paths.at[at]);
+        STEP(thaw_data_read_attributes(&this_call->context, this_call->data, side, paths.at[at],
+                                       &options));
+    }
+    return THAW_OK;
+}
+
+thaw_status read_events(call *this_call, option_id id, thaw_data *data) {
+    thaw_strings paths = this_call->values[id];
+    for (int64_t at = 0; at < paths.count; at++) {
+        thaw_read_options options = read_options(this_call, id, paths.at[at]);
+        STEP(thaw_data_read_events(&this_call->context, data, paths.at[at], &options));
     }
     return THAW_OK;
 }
 
 thaw_status read_data(call *this_call, option_id events) {
+    STEP(check_read_options(this_call));
     STEP(thaw_data_new(&this_call->context, &this_call->data));
-    thaw_strings paths = this_call->values[events];
-    for (int64_t at = 0; at < paths.count; at++) {
-        STEP(thaw_data_read_events(&this_call->context, this_call->data, paths.at[at],
-                                   value_of(this_call, OPTION_COLUMNS)));
-    }
+    STEP(read_events(this_call, events, this_call->data));
     STEP(read_attributes(this_call, OPTION_USERS, THAW_USERS));
     return read_attributes(this_call, OPTION_ITEMS, THAW_ITEMS);
 }
@@ -34,10 +43,7 @@ thaw_data_options data_options(const call *this_call) {
 
 thaw_status load_model(call *this_call) {
     thaw_context *context = &this_call->context;
-    bool has_history = given(this_call, OPTION_HISTORY);
-    if (given(this_call, OPTION_COLUMNS) && !has_history && !given(this_call, OPERAND_PAIRS)) {
-        return MISUSE(this_call, "--columns describes --history, which is not given");
-    }
+    STEP(check_read_options(this_call));
     STEP(thaw_model_load(context, value_of(this_call, OPERAND_MODEL), &this_call->model));
     return read_data(this_call, OPTION_HISTORY);
 }
@@ -57,9 +63,9 @@ static thaw_status list_column(call *this_call, option_id id, int column, thaw_s
     return THAW_OK;
 }
 
-thaw_status read_pairs(call *this_call, option_id id, const char *columns, thaw_strings *first,
-                       thaw_strings *second) {
-    STEP(thaw_read_pairs(&this_call->context, value_of(this_call, id), columns,
+thaw_status read_pairs(call *this_call, option_id id, thaw_strings *first, thaw_strings *second) {
+    thaw_read_options options = read_options(this_call, id, value_of(this_call, id));
+    STEP(thaw_read_pairs(&this_call->context, value_of(this_call, id), &options,
                          &this_call->files[id]));
     STEP(list_column(this_call, id, 0, first));
     return list_column(this_call, id, 1, second);
@@ -69,7 +75,9 @@ thaw_status read_ids(call *this_call, option_id id, thaw_strings *ids) {
     if (!given(this_call, id)) {
         return THAW_OK;
     }
-    STEP(thaw_read_ids(&this_call->context, value_of(this_call, id), &this_call->files[id]));
+    thaw_read_options options = read_options(this_call, id, value_of(this_call, id));
+    STEP(thaw_read_ids(&this_call->context, value_of(this_call, id), &options,
+                       &this_call->files[id]));
     return list_column(this_call, id, 0, ids);
 }
 

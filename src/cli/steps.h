@@ -3,6 +3,9 @@
 
 #include "cli/call.h"
 
+/* Adds the events in the files that `id` names. */
+THAW_CHECKED thaw_status read_events(call *this_call, option_id id, thaw_data *data);
+
 /* Reads the events that `events` names, and --users and --items, into the call's data. */
 THAW_CHECKED thaw_status read_data(call *this_call, option_id events);
 
@@ -13,8 +16,8 @@ thaw_data_options data_options(const call *this_call);
 THAW_CHECKED thaw_status load_model(call *this_call);
 
 /* Reads the two columns of the file that `id` names. */
-THAW_CHECKED thaw_status read_pairs(call *this_call, option_id id, const char *columns,
-                                    thaw_strings *first, thaw_strings *second);
+THAW_CHECKED thaw_status read_pairs(call *this_call, option_id id, thaw_strings *first,
+                                    thaw_strings *second);
 
 /* Reads the ids in the file that `id` names; leaves the list alone if it is not given. */
 THAW_CHECKED thaw_status read_ids(call *this_call, option_id id, thaw_strings *ids);

@@ -153,6 +153,26 @@ static thaw_status distribute(thaw_context *context, const thaw_data *log,
     return THAW_OK;
 }
 
+static void report_merges(thaw_context *context, const thaw_data *log, const renumbering *numbers,
+                          const merging *job) {
+    const event_rows *events = job->events;
+    long long merged = log->count - sparse_count(&events->entries);
+    long long ratings = 0;
+    for (int64_t at = 0; merged > 0 && at < log->count; at++) {
+        ratings += numbers->kind_of[log->kind[at]] == job->rating_kind;
+        ratings -=
+            at < log->count - merged && (events->kind ? events->kind[at] : 0) == job->rating_kind;
+    }
+    if (ratings > 0) {
+        notify(context, "merged %lld repeated rating%s of an item by a user; the latest counts",
+               ratings, ratings > 1 ? "s" : "");
+    }
+    if (merged > ratings) {
+        notify(context, "merged %lld repeated event%s of a user with an item; they add up",
+               merged - ratings, merged - ratings > 1 ? "s" : "");
+    }
+}
+
 thaw_status events_group(thaw_context *context, arena *memory, const thaw_data *log,
                          const renumbering *numbers, const feedback *meaning, event_rows *grouped) {
     SCRATCH(scratch);
@@ -171,6 +191,7 @@ thaw_status events_group(thaw_context *context, arena *memory, const thaw_data *
                                       .begin = begin_merging,
                                       .body = merge_rows}));
     close_gaps(grouped, job.length);
+    report_merges(context, log, numbers, &job);
     return THAW_OK;
 }
 

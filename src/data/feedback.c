@@ -88,6 +88,15 @@ static int64_t count_kind(const thaw_data *log, const char *kind) {
     return count;
 }
 
+/* An event without a number has the value 1. */
+static bool has_numbers(const thaw_data *log) {
+    int64_t at = 0;
+    while (at < log->count && log->value[at] == 1) {
+        at++;
+    }
+    return at < log->count;
+}
+
 static thaw_status choose_type(thaw_context *context, const thaw_data *log, const char *asked,
                                feedback *meaning) {
     int64_t ratings = count_kind(log, RATING_KIND);
@@ -101,6 +110,11 @@ static thaw_status choose_type(thaw_context *context, const thaw_data *log, cons
         meaning->numbers = ratings ? NUMBERS_AS_NAMED : NUMBERS_ARE_RATINGS;
         if (!ratings && !count_kind(log, UNNAMED_KIND)) {
             return FAIL(context, THAW_BAD_INPUT, "the data has no ratings, only named events");
+        }
+        if (!ratings && !has_numbers(log)) {
+            return FAIL(context, THAW_BAD_INPUT,
+                        "--feedback ratings needs numbers, and the data has none but 1; name their "
+                        "column with --columns rating=COLUMN");
         }
     }
     if (meaning->type == FEEDBACK_IMPLICIT && !ratings) {

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Models compute in single precision, where the square of anything larger could overflow. */
-static const double LARGEST_VALUE = 1e15;
-
 folded_name fold_name(const char *name) {
     folded_name folded = {0};
     for (int length = 0; *name && length < LONGEST_KIND; name++) {
@@ -17,16 +14,15 @@ folded_name fold_name(const char *name) {
     return folded;
 }
 
-bool is_listed(const char *name, const char *list) {
+const char *find_listed(const char *name, const char *list) {
     folded_name folded = fold_name(name);
-    for (const char *word = list; *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, " ");
-        if (length == strlen(folded.text) && memcmp(word, folded.text, length) == 0) {
-            return true;
+    size_t length = strlen(folded.text);
+    for (const char *word = list; length && (word = strstr(word, folded.text)); word++) {
+        if ((word == list || word[-1] == ' ') && (!word[length] || word[length] == ' ')) {
+            return word;
         }
-        word += length;
     }
-    return false;
+    return NULL;
 }
 
 thaw_status thaw_data_new(thaw_context *context, thaw_data **data) {
@@ -38,6 +34,8 @@ thaw_status thaw_data_new(thaw_context *context, thaw_data **data) {
 
 void thaw_data_free(thaw_data *data) {
     if (data) {
+        arena_free(&data->id_memory[THAW_USERS]);
+        arena_free(&data->id_memory[THAW_ITEMS]);
         arena_free(&data->memory);
     }
 }
@@ -47,11 +45,10 @@ thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side, c
     if (!id || (side != THAW_USERS && side != THAW_ITEMS)) {
         return FAIL(context, THAW_BAD_ARGUMENT, "a user or an item needs an id");
     }
-    return names_add(context, &data->memory, &data->ids[side], id, index);
+    return names_add(context, &data->id_memory[side], &data->ids[side], id, index);
 }
 
-static thaw_status add_kind(thaw_context *context, thaw_data *data, const char *kind,
-                            int32_t *index) {
+thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kind, int32_t *index) {
     const char *name = kind && *kind ? kind : UNNAMED_KIND;
     *index = data->count ? data->kind[data->count - 1] : -1;
     if (*index >= 0 && strcmp(name, name_at(&data->kinds, *index)) == 0) {
@@ -65,24 +62,18 @@ static thaw_status add_kind(thaw_context *context, thaw_data *data, const char *
     return names_add(context, &data->memory, &data->kinds, folded.text, index);
 }
 
-static thaw_status make_room(thaw_context *context, thaw_data *data, bool has_time) {
-    int64_t count = data->count + 1;
-    if (has_time && !data->time) {
-        RESERVE(context, &data->memory, data->time, data->capacity + 1);
-        for (int64_t at = 0; at < data->count; at++) {
+thaw_status log_reserve(thaw_context *context, thaw_data *data, int64_t more, bool with_times) {
+    int64_t count = data->count + more;
+    RESERVE(context, &data->memory, data->index[THAW_USERS], count);
+    RESERVE(context, &data->memory, data->index[THAW_ITEMS], count);
+    RESERVE(context, &data->memory, data->kind, count);
+    RESERVE(context, &data->memory, data->value, count);
+    if (with_times || data->time) {
+        int64_t first = data->time ? data->count : 0;
+        RESERVE(context, &data->memory, data->time, count);
+        for (int64_t at = first; at < count; at++) {
             data->time[at] = NAN;
         }
-    }
-    if (count > data->capacity) {
-        count *= 2;
-        RESERVE(context, &data->memory, data->index[THAW_USERS], count);
-        RESERVE(context, &data->memory, data->index[THAW_ITEMS], count);
-        RESERVE(context, &data->memory, data->kind, count);
-        RESERVE(context, &data->memory, data->value, count);
-        if (data->time) {
-            RESERVE(context, &data->memory, data->time, count);
-        }
-        data->capacity = count;
     }
     return THAW_OK;
 }
@@ -97,17 +88,25 @@ thaw_status thaw_data_add_event(thaw_context *context, thaw_data *data, const th
     }
     int64_t at = data->count;
     int32_t kind = 0;
-    TRY(make_room(context, data, event->has_time));
-    TRY(add_kind(context, data, event->kind, &kind));
+    TRY(log_reserve(context, data, 1, event->has_time));
+    TRY(log_add_kind(context, data, event->kind, &kind));
     TRY(log_add_id(context, data, THAW_USERS, event->user, &data->index[THAW_USERS][at]));
     TRY(log_add_id(context, data, THAW_ITEMS, event->item, &data->index[THAW_ITEMS][at]));
     data->kind[at] = (uint8_t)kind;
     data->value[at] = event->value;
-    if (data->time) {
-        data->time[at] = event->has_time ? event->time : NAN;
+    if (event->has_time) {
+        data->time[at] = event->time;
     }
     data->count++;
     return THAW_OK;
+}
+
+thaw_status log_add_value(thaw_context *context, thaw_data *data, thaw_side side,
+                          attribute_entry entry, const char *value) {
+    attribute_log *log = &data->attributes[side];
+    RESERVE(context, &data->memory, log->entries, log->values.count + 1);
+    log->entries[log->values.count] = entry;
+    return texts_add(context, &data->memory, &log->values, value);
 }
 
 thaw_status thaw_data_add_attribute(thaw_context *context, thaw_data *data, thaw_side side,
@@ -117,9 +116,6 @@ thaw_status thaw_data_add_attribute(thaw_context *context, thaw_data *data, thaw
     }
     attribute_entry entry = {0};
     TRY(log_add_id(context, data, side, id, &entry.row));
-    attribute_log *log = &data->attributes[side];
-    TRY(names_add(context, &data->memory, &log->columns, name, &entry.column));
-    RESERVE(context, &data->memory, log->entries, log->values.count + 1);
-    log->entries[log->values.count] = entry;
-    return texts_add(context, &data->memory, &log->values, value ? value : "");
+    TRY(names_add(context, &data->memory, &data->attributes[side].columns, name, &entry.column));
+    return log_add_value(context, data, side, entry, value ? value : "");
 }

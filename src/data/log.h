@@ -5,6 +5,9 @@
 
 enum { MOST_KINDS = 255, LONGEST_KIND = 64 };
 
+/* Models compute in single precision, where the square of anything larger could overflow. */
+static const double LARGEST_VALUE = 1e15;
+
 /* Two kinds of event have a fixed meaning. */
 #define RATING_KIND "rating"
 #define UNNAMED_KIND "event"
@@ -22,10 +25,10 @@ typedef struct attribute_log {
 
 struct thaw_data {
     arena memory;
-    names ids[2]; /* by thaw_side */
-    names kinds;  /* as fold_name spells them */
+    arena id_memory[2]; /* by thaw_side, so that two threads can add ids at once */
+    names ids[2];
+    names kinds; /* as fold_name spells them */
     int64_t count;
-    int64_t capacity;
     int32_t *index[2]; /* each event's user and item */
     uint8_t *kind;
     double *value;
@@ -42,6 +45,18 @@ static inline int32_t renumber(const int32_t *index_of, int32_t index) {
 THAW_CHECKED thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side,
                                     const char *id, int32_t *index);
 
+/* A NULL or empty kind is the unnamed one. */
+THAW_CHECKED thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kind,
+                                      int32_t *index);
+
+/* Makes room for `more` events beyond the count. Their times, if the log has any, start as NaN. */
+THAW_CHECKED thaw_status log_reserve(thaw_context *context, thaw_data *data, int64_t more,
+                                     bool with_times);
+
+/* Adds an attribute whose id and column the log already has. */
+THAW_CHECKED thaw_status log_add_value(thaw_context *context, thaw_data *data, thaw_side side,
+                                       attribute_entry entry, const char *value);
+
 typedef struct folded_name {
     char text[LONGEST_KIND + 1];
 } folded_name;
@@ -50,5 +65,9 @@ typedef struct folded_name {
  * and column headings are compared in this form, so "Add to cart" is "add_to_cart". */
 folded_name fold_name(const char *name);
 
-/* Whether the folded name is among those in a list separated by spaces. */
-bool is_listed(const char *name, const char *list);
+/* Where the folded name stands in a list separated by spaces, or NULL. */
+const char *find_listed(const char *name, const char *list);
+
+static inline bool is_listed(const char *name, const char *list) {
+    return find_listed(name, list) != NULL;
+}

@@ -22,9 +22,9 @@ uint64_t hash_text(const char *text, uint64_t seed) {
 }
 
 /* The slot that holds the name, or the empty one where it belongs. */
-static int32_t *find_slot(const names *dictionary, const char *name) {
+static int32_t *find_slot(const names *dictionary, const char *name, uint64_t hash) {
     uint64_t mask = (uint64_t)dictionary->slot_count - 1;
-    uint64_t at = hash_text(name, 0) & mask;
+    uint64_t at = hash & mask;
     while (dictionary->slots[at] &&
            strcmp(name_at(dictionary, dictionary->slots[at] - 1), name) != 0) {
         at = (at + 1) & mask;
@@ -33,7 +33,7 @@ static int32_t *find_slot(const names *dictionary, const char *name) {
 }
 
 int32_t names_find(const names *dictionary, const char *name) {
-    return dictionary->slot_count ? *find_slot(dictionary, name) - 1 : -1;
+    return dictionary->slot_count ? *find_slot(dictionary, name, hash_text(name, 0)) - 1 : -1;
 }
 
 static thaw_status double_slots(thaw_context *context, arena *memory, names *dictionary) {
@@ -42,17 +42,21 @@ static thaw_status double_slots(thaw_context *context, arena *memory, names *dic
     memset(dictionary->slots, 0, (size_t)count * sizeof *dictionary->slots);
     dictionary->slot_count = count;
     for (int32_t index = 0; index < names_count(dictionary); index++) {
-        *find_slot(dictionary, name_at(dictionary, index)) = index + 1;
+        uint64_t at = hash_text(name_at(dictionary, index), 0);
+        while (dictionary->slots[at & (uint64_t)(count - 1)]) {
+            at++;
+        }
+        dictionary->slots[at & (uint64_t)(count - 1)] = index + 1;
     }
     return THAW_OK;
 }
 
-thaw_status names_add(thaw_context *context, arena *memory, names *dictionary, const char *name,
-                      int32_t *index) {
+static thaw_status add_hashed(thaw_context *context, arena *memory, names *dictionary,
+                              const char *name, uint64_t hash, int32_t *index) {
     if (3 * dictionary->list.count >= dictionary->slot_count) {
         TRY(double_slots(context, memory, dictionary));
     }
-    int32_t *slot = find_slot(dictionary, name);
+    int32_t *slot = find_slot(dictionary, name, hash);
     if (!*slot) {
         if (names_count(dictionary) >= INT32_MAX / 2) {
             return FAIL(context, THAW_BAD_INPUT, "more than %d distinct ids", INT32_MAX / 2);
@@ -61,6 +65,45 @@ thaw_status names_add(thaw_context *context, arena *memory, names *dictionary, c
         *slot = names_count(dictionary);
     }
     *index = *slot - 1;
+    return THAW_OK;
+}
+
+thaw_status names_add(thaw_context *context, arena *memory, names *dictionary, const char *name,
+                      int32_t *index) {
+    return add_hashed(context, memory, dictionary, name, hash_text(name, 0), index);
+}
+
+enum { LOOK_AHEAD = 64 };
+
+/* A search reads a slot, then an offset, then the text. Each step is taken for all the names before
+ * the next, so that their cache misses overlap. */
+static void fetch_ahead(const names *dictionary, const uint64_t *hashes, int count) {
+    uint64_t mask = (uint64_t)dictionary->slot_count - 1;
+    int32_t found[LOOK_AHEAD];
+    for (int at = 0; at < count; at++) {
+        found[at] = MAX(dictionary->slots[hashes[at] & mask], 1) - 1;
+    }
+    for (int at = 0; at < count; at++) {
+        __builtin_prefetch(name_at(dictionary, found[at]));
+    }
+}
+
+thaw_status names_add_all(thaw_context *context, arena *memory, names *dictionary,
+                          thaw_strings added, int32_t *indices) {
+    for (int64_t first = 0; first < added.count; first += LOOK_AHEAD) {
+        int count = (int)MIN(LOOK_AHEAD, added.count - first);
+        uint64_t hashes[LOOK_AHEAD];
+        for (int at = 0; at < count; at++) {
+            hashes[at] = hash_text(added.at[first + at], 0);
+        }
+        if (names_count(dictionary) > 0) {
+            fetch_ahead(dictionary, hashes, count);
+        }
+        for (int at = 0; at < count; at++) {
+            TRY(add_hashed(context, memory, dictionary, added.at[first + at], hashes[at],
+                           &indices[first + at]));
+        }
+    }
     return THAW_OK;
 }
 

@@ -40,6 +40,10 @@ int32_t names_find(const names *dictionary, const char *name);
 THAW_CHECKED thaw_status names_add(thaw_context *context, arena *memory, names *dictionary,
                                    const char *name, int32_t *index);
 
+/* The same for many names, several times faster where the dictionary outgrows the cache. */
+THAW_CHECKED thaw_status names_add_all(thaw_context *context, arena *memory, names *dictionary,
+                                       thaw_strings added, int32_t *indices);
+
 /* Adds every name of `from`, in order. */
 THAW_CHECKED thaw_status names_copy(thaw_context *context, arena *memory, const names *from,
                                     names *to);

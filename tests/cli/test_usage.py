@@ -104,7 +104,8 @@ def test_every_example_in_help_runs(thaw, helps, shop):
         assert examples
         for example in examples:
             assert example.startswith(f"  thaw {name}")
-            thaw(*shlex.split(example)[1:])
+            # There is no mirror to fetch from; test_fetch.py has one.
+            thaw(*shlex.split(example)[1:], status=int(name == "fetch"))
 
 
 def test_every_option_is_documented_and_completed(thaw, helps):

@@ -9,7 +9,7 @@ static thaw_status run(call *this_call) {
         .data = data_options(this_call),
     };
     if (given(this_call, OPTION_PAIRS)) {
-        STEP(read_pairs(this_call, OPTION_PAIRS, NULL, &request.a, &request.b));
+        STEP(read_pairs(this_call, OPTION_PAIRS, &request.a, &request.b));
     }
     STEP(read_data(this_call, OPERAND_RATINGS));
     STEP(thaw_similarity(&this_call->context, this_call->data, &request, &this_call->result));
@@ -25,7 +25,7 @@ const command similarity_command = {
     .example = "thaw similarity ratings.csv --between users --top 50\n"
                "thaw similarity ratings.csv --between items --measure cosine --pairs ab.csv\n",
     .options = OPTIONS(OPERAND_RATINGS, OPTION_BETWEEN, OPTION_TOP, OPTION_PAIRS, OPTION_MEASURE,
-                       OPTION_MISSING, OPTION_COLUMNS, OPTION_FEEDBACK, OPTION_WEIGHT, OPTION_SEED,
+                       OPTION_MISSING, READ_OPTIONS, OPTION_FEEDBACK, OPTION_WEIGHT, OPTION_SEED,
                        RESULT_OPTIONS, WORK_OPTIONS),
     .required = OPTIONS(OPERAND_RATINGS, OPTION_BETWEEN),
     .alternatives = OPTIONS(OPTION_TOP, OPTION_PAIRS),

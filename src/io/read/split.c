@@ -206,7 +206,8 @@ static thaw_status split_quoted(splitting *state, char *out, const char **cursor
 static thaw_status split_all(splitting *state) {
     row_block *block = state->block;
     const char *text = state->window->text;
-    int64_t row_room = 0;
+    int64_t row_room = 1;
+    RESERVE(&block->context, &block->memory, block->rows, row_room);
     RESERVE(&block->context, &block->memory, block->bytes, state->window->size - block->first + 1);
     state->out = block->bytes;
     while (block->stop < block->end && (!block->most_rows || block->count < block->most_rows)) {

@@ -103,7 +103,7 @@ static void the_gradient_matches_finite_differences(void **state) {
 }
 
 static void compresses_signals(void **state) {
-    enum { COUNT = 45 };
+    enum { COUNT = 141 };
     for (int trial = 0; trial < (COUNT + 1) * build_count; trial++) {
         SCRATCH(memory);
         int32_t measured = trial / build_count;

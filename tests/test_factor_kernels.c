@@ -80,6 +80,18 @@ static void scores_rows(const trial *given) {
     assert_near(chosen[given->rows.count], 7, 0);
 }
 
+static void scores_rows_thrice(const trial *given) {
+    dense vectors = random_dense(given->memory, given->stream, 3, given->width);
+    dense scores = random_dense(given->memory, given->stream, 3, ROWS);
+    dense some = dense_rows(given->matrix, 0, given->rows.count % ROWS);
+    given->kernel->score_rows_thrice(
+        some, vectors, (float *[]){scores.at, dense_row(scores, 1), dense_row(scores, 2)});
+    for (int32_t at = 0; at < 3 * some.rows; at++) {
+        assert_near(dense_row(scores, at % 3)[at / 3],
+                    dot(dense_row(some, at / 3), dense_row(vectors, at % 3), given->width), 1e-4);
+    }
+}
+
 static double *sum_rows(const trial *given, const float *weights) {
     double *sum = zeros(given->memory, given->width);
     for (int32_t next = 0; next < given->rows.count; next++) {
@@ -98,6 +110,18 @@ static void adds_rows(const trial *given) {
     }
     given->kernel->add_rows(given->matrix, given->rows, sum);
     assert_vector(given, sum, expected, 1e-4);
+}
+
+static void adds_rows_twice(const trial *given) {
+    const float *others = random_vector(given, MOST_CHOSEN);
+    float *sums[] = {random_vector(given, given->width), random_vector(given, given->width)};
+    double *expected[] = {sum_rows(given, given->rows.weight), sum_rows(given, others)};
+    for (int32_t at = 0; at < 2 * given->width; at++) {
+        expected[at % 2][at / 2] += sums[at % 2][at / 2];
+    }
+    given->kernel->add_rows_twice(given->matrix, given->rows, others, sums);
+    assert_vector(given, sums[0], expected[0], 1e-4);
+    assert_vector(given, sums[1], expected[1], 1e-4);
 }
 
 static void adds_to_rows(const trial *given) {
@@ -272,7 +296,9 @@ static void many_steps_solve_all_but_a_held_entry(const trial *given) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         EVERY_SHAPE(scores_rows),
+        EVERY_SHAPE(scores_rows_thrice),
         EVERY_SHAPE(adds_rows),
+        EVERY_SHAPE(adds_rows_twice),
         EVERY_SHAPE(adds_to_rows),
         EVERY_SHAPE(adds_outer_products),
         EVERY_SHAPE(solves),

@@ -115,8 +115,10 @@ thaw_status encode_rows(thaw_context *context, arena *memory, const encoder *cod
     ALLOCATE(context, &scratch, job.is_found, room);
     ALLOCATE(context, &scratch, job.found, room);
     for (int32_t row = 0; row < features->rows; row++) {
-        TRY(encode_row(&job, (attribute_row){{table}, {row}},
-                       older ? older[row] : (sparse_row){0}));
+        sparse_row before = older ? older[row] : (sparse_row){0};
+        if (before.count > 0 || row_of(&table->entries, row).count > 0) {
+            TRY(encode_row(&job, (attribute_row){{table}, {row}}, before));
+        }
         features->start[row + 1] = job.count;
     }
     return THAW_OK;

@@ -62,6 +62,14 @@ static inline void add_sparse_row(sparse_row row, float weight, float *sum) {
     }
 }
 
+/* Starts a row on its way into the cache, for a loop that will soon want it. */
+static inline void prefetch_row(sparse_row row) {
+    for (int32_t at = 0; at < row.count; at += 8) {
+        __builtin_prefetch(row.index + at);
+        __builtin_prefetch(row.value ? row.value + at : NULL);
+    }
+}
+
 /* Entries in any order, on their way to a matrix. Starts zeroed. */
 typedef struct triplets {
     int64_t count;

@@ -306,3 +306,14 @@ void ease_score(const kernels *kernel, const ease_weights *weights, weighted_row
         add_sparse_row(row_of(&weights->strongest, history.index[at]), history.weight[at], scores);
     }
 }
+
+void ease_score_twice(const kernels *kernel, const ease_weights *weights, weighted_rows history,
+                      const float *other_weights, float *const scores[2]) {
+    if (weights->all.at) {
+        kernel->add_rows_twice(weights->all, history, other_weights, scores);
+        return;
+    }
+    ease_score(kernel, weights, history, scores[0]);
+    history.weight = other_weights;
+    ease_score(kernel, weights, history, scores[1]);
+}

@@ -25,3 +25,7 @@ THAW_CHECKED thaw_status ease_fit(thaw_context *context, arena *memory, const sp
 /* Adds a history's scores to `scores`, which is padded as a dense row is. */
 void ease_score(const kernels *kernel, const ease_weights *weights, weighted_rows history,
                 float *scores);
+
+/* The same for two weightings of one history, in little more than the time of one. */
+void ease_score_twice(const kernels *kernel, const ease_weights *weights, weighted_rows history,
+                      const float *other_weights, float *const scores[2]);

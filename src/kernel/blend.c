@@ -112,12 +112,15 @@ void VARIANT(blend_gradient)(const blend *network, const signal_set *signals, co
 }
 
 void VARIANT(compress_signal)(float *signal, int32_t count, int32_t measured) {
-    floats sums = {0};
+    floats sums[4] = {0}; /* several, so that the additions need not wait for each other */
     int32_t at = 0;
-    for (; at + LANES <= measured; at += LANES) {
-        sums += FLOATS_AT(signal + at) * FLOATS_AT(signal + at);
+    for (; at + 4 * LANES <= measured; at += 4 * LANES) {
+        for (int part = 0; part < 4; part++) {
+            floats values = FLOATS_AT(signal + at + part * LANES);
+            sums[part] += values * values;
+        }
     }
-    float squares = sum_lanes(sums);
+    float squares = sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
     for (; at < measured; at++) {
         squares += signal[at] * signal[at];
     }

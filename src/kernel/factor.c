@@ -57,6 +57,27 @@ void VARIANT(score_rows)(dense matrix, const int32_t *index, int32_t count, cons
     }
 }
 
+void VARIANT(score_rows_thrice)(dense matrix, dense vectors, float *const scores[3]) {
+    for (int64_t first = 0; first < matrix.rows; first += 4) {
+        const float *rows[4];
+        floats sums[3][4] = {0};
+        for (int row = 0; row < 4; row++) {
+            rows[row] = dense_row(matrix, MIN(first + row, matrix.rows - 1));
+        }
+        for (int64_t column = 0; column < matrix.columns; column += LANES) {
+            for (int row = 0; row < 4; row++) {
+                for (int vector = 0; vector < 3; vector++) {
+                    sums[vector][row] += FLOATS_AT(rows[row] + column) *
+                                         FLOATS_AT(dense_row(vectors, vector) + column);
+                }
+            }
+        }
+        for (int vector = 0; vector < 3; vector++) {
+            sum_four(sums[vector], scores[vector] + first);
+        }
+    }
+}
+
 INLINED void add_panel(int parts, dense panel, weighted_rows rows, float *sum) {
     floats sums[PANEL];
     for (int part = 0; part < parts; part++) {
@@ -82,6 +103,31 @@ void VARIANT(add_rows)(dense matrix, weighted_rows rows, float *sum) {
         for (int32_t left = 0; left < matrix.columns; left += PANEL * LANES) {
             dense rest = dense_columns(matrix, left, matrix.columns - left);
             WITH_PANEL(rest.columns, add_panel, rest, some, sum + left)
+        }
+    }
+}
+
+void VARIANT(add_rows_twice)(dense matrix, weighted_rows rows, const float *other_weights,
+                             float *const sums[2]) {
+    enum { AT_ONCE = 6 };
+    float *both[2] = {sums[0], sums[1]};
+    for (int32_t first = 0; first < rows.count; first += AT_ONCE) {
+        const float *added[AT_ONCE];
+        float weights[2][AT_ONCE];
+        for (int row = 0; row < AT_ONCE; row++) {
+            bool is_real = first + row < rows.count;
+            added[row] = dense_row(matrix, rows.index[is_real ? first + row : first]);
+            weights[0][row] = is_real ? rows.weight[first + row] : 0;
+            weights[1][row] = is_real ? other_weights[first + row] : 0;
+        }
+        for (int64_t at = 0; at < matrix.columns; at += LANES) {
+            floats totals[2] = {FLOATS_AT(both[0] + at), FLOATS_AT(both[1] + at)};
+            for (int row = 0; row < AT_ONCE; row++) {
+                totals[0] += weights[0][row] * FLOATS_AT(added[row] + at);
+                totals[1] += weights[1][row] * FLOATS_AT(added[row] + at);
+            }
+            FLOATS_AT(both[0] + at) = totals[0];
+            FLOATS_AT(both[1] + at) = totals[1];
         }
     }
 }

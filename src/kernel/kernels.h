@@ -20,6 +20,8 @@
     ENTRY(compress_signal)                                                                         \
     ENTRY(exponentiate)                                                                            \
     ENTRY(score_rows)                                                                              \
+    ENTRY(score_rows_thrice)                                                                       \
+    ENTRY(add_rows_twice)                                                                          \
     ENTRY(add_rows)                                                                                \
     ENTRY(add_to_rows)                                                                             \
     ENTRY(improve_row)                                                                             \

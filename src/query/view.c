@@ -36,6 +36,11 @@ bool view_is_newcomer(const thaw_view *view, thaw_side side, int32_t index) {
                               : view->model->base.raters[index] == 0;
 }
 
+/* Whether the view gives any attribute for that row of its ids. */
+static bool is_described(const mentioned *extra, int32_t row) {
+    return row_of(&extra->attributes.entries, row).count > 0;
+}
+
 profile view_profile(const thaw_view *view, thaw_side side, const char *id) {
     const mentioned *extra = &view->extra[side];
     int32_t row = names_find(&extra->ids, id);
@@ -49,7 +54,7 @@ profile view_profile(const thaw_view *view, thaw_side side, const char *id) {
     if (row >= 0) {
         found.attributes.tables[0] = &extra->attributes;
         found.attributes.rows[0] = row;
-        found.features = row_of(&extra->features, row);
+        found.features = is_described(extra, row) ? row_of(&extra->features, row) : found.features;
         found.history = row_of(&extra->histories, row);
     }
     if (side == THAW_USERS && row >= 0) {
@@ -83,7 +88,7 @@ static thaw_status encode(thaw_context *context, thaw_view *view, thaw_side side
     sparse_row *stored = NULL;
     ALLOCATE(context, &scratch, stored, names_count(&extra->ids));
     for (int32_t row = 0; row < names_count(&extra->ids); row++) {
-        if (is_trained(view, side, extra->index_of[row])) {
+        if (is_described(extra, row) && is_trained(view, side, extra->index_of[row])) {
             stored[row] = row_of(&view->data->features[side], extra->index_of[row]);
         }
     }

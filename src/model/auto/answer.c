@@ -46,6 +46,21 @@ static void discount_idle_items(const auto_scorer *self) {
     }
 }
 
+/* Over the first `count` scores; all of them if all have been seen. */
+static double sum_unseen(const float *scores, int32_t count, sparse_row seen) {
+    int32_t skipped = seen.count < count ? seen.count : 0;
+    double sum = 1e-30;
+    for (int32_t gap = 0; gap <= skipped; gap++) {
+        int32_t first = gap ? seen.index[gap - 1] + 1 : 0;
+        int32_t end = gap < skipped ? seen.index[gap] : count;
+#pragma omp simd reduction(+ : sum)
+        for (int32_t item = first; item < end; item++) {
+            sum += scores[item];
+        }
+    }
+    return sum;
+}
+
 /* The score is the item's share of the user's next likes among the trained items they lack. */
 void auto_rank(void *scorer, const profile *user, ranking *scores) {
     auto_scorer *self = scorer;
@@ -58,14 +73,7 @@ void auto_rank(void *scorer, const profile *user, ranking *scores) {
     source->kernel->blend_signals(&network, &self->reader.all, self->scores);
     source->kernel->exponentiate(self->scores, items->count, self->scores[0]);
     discount_idle_items(self);
-    sparse_row seen = row_below(user->history, trained);
-    double sums[4] = {1e-30};
-    for (int32_t item = 0, next = 0; item < trained; item++) {
-        bool is_seen = next < seen.count && seen.index[next] == item;
-        sums[item % 4] += is_seen && seen.count < trained ? 0 : self->scores[item];
-        next += is_seen;
-    }
-    float scale = (float)(1 / (sums[0] + sums[1] + sums[2] + sums[3]));
+    float scale = (float)(1 / sum_unseen(self->scores, trained, row_below(user->history, trained)));
     for (int32_t item = 0; item < items->count; item++) {
         scores->score[item] = self->scores[item] * scale;
     }

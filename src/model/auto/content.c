@@ -100,39 +100,53 @@ thaw_status content_begin(thaw_context *context, arena *memory, const content_in
     *self = (content_scorer){.index = index};
     ALLOCATE(context, memory, self->taste, index->rare.rows);
     ALLOCATE(context, memory, self->is_used, index->rare.rows);
-    RESERVE(context, memory, self->used, index->rare.rows);
+    RESERVE(context, memory, self->used, index->rare.rows + 1);
     RESERVE(context, memory, self->rows, index->common.rows);
     RESERVE(context, memory, self->weights, index->common.rows);
     return THAW_OK;
 }
 
-void content_score(const content_scorer *self, weighted_rows items, dense signals) {
-    const content_index *index = self->index;
+/* Fills `taste`, and lists the features that it touched in `used`. Returns how many. */
+static int32_t gather_taste(const content_scorer *self, weighted_rows items) {
+    const sparse_row *features = self->index->features;
     int32_t used = 0;
     for (int32_t next = 0; next < items.count; next++) {
-        sparse_row own = index->features[items.index[next]];
+        sparse_row own = features[items.index[next]];
+        prefetch_row(features[items.index[MIN(next + 2, items.count - 1)]]);
         add_sparse_row(own, items.weight[next], self->taste);
         for (int32_t at = 0; at < own.count; at++) {
-            if (!self->is_used[own.index[at]]) {
-                self->is_used[own.index[at]] = true;
-                self->used[used++] = own.index[at];
-            }
+            self->used[used] = own.index[at];
+            used += !self->is_used[own.index[at]];
+            self->is_used[own.index[at]] = true;
         }
+    }
+    return used;
+}
+
+void content_score(const content_scorer *self, weighted_rows items, dense signals) {
+    const content_index *index = self->index;
+    int32_t used = gather_taste(self, items);
+    int32_t common = 0; /* these move to the front of `used` */
+    for (int32_t next = 0; next < used; next++) {
+        int32_t feature = self->used[next];
+        prefetch_row(row_of(&index->rare, self->used[MIN(next + 4, used - 1)]));
+        self->is_used[feature] = false;
+        if (index->common_row[feature] >= 0) {
+            self->used[common++] = feature;
+            continue;
+        }
+        add_sparse_row(row_of(&index->rare, feature), self->taste[feature],
+                       dense_row(signals, index->signal_of[feature]));
+        self->taste[feature] = 0;
     }
     for (int32_t signal = 0; signal < signals.rows; signal++) {
         int32_t count = 0;
-        for (const int32_t *feature = self->used; feature < self->used + used; feature++) {
-            if (index->signal_of[*feature] != signal) {
-                continue;
-            }
-            if (index->common_row[*feature] >= 0) {
+        for (const int32_t *feature = self->used; feature < self->used + common; feature++) {
+            if (index->signal_of[*feature] == signal) {
                 self->rows[count] = index->common_row[*feature];
                 self->weights[count++] = self->taste[*feature];
+                self->taste[*feature] = 0;
             }
-            add_sparse_row(row_of(&index->rare, *feature), self->taste[*feature],
-                           dense_row(signals, signal));
-            self->taste[*feature] = 0;
-            self->is_used[*feature] = false;
         }
         index->kernel->add_rows(index->common, (weighted_rows){count, self->rows, self->weights},
                                 dense_row(signals, signal));

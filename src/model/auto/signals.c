@@ -121,7 +121,7 @@ thaw_status signals_begin(thaw_context *context, arena *memory, const signal_sou
     TRY(dense_allocate(context, memory, ROWS - ITEM_SIGNALS, items->count, &self->rows));
     RESERVE(context, memory, self->entries, items->count);
     RESERVE(context, memory, self->opinions, items->count);
-    ALLOCATE(context, memory, self->direction, self->habits->gram.stride);
+    TRY(dense_allocate(context, memory, 3, self->habits->gram.columns, &self->directions));
     for (signal_name signal = 0; signal < SIGNALS; signal++) {
         if (has_signal(self->source->fitted, signal)) {
             self->all.at[self->all.inputs++] = row_for(self, signal);
@@ -141,17 +141,26 @@ static weighted_rows trained_part(const signal_reader *self, sparse_row history,
     return (weighted_rows){row_below(history, trained).count, history.index, weights};
 }
 
-static void score_direction(const signal_reader *self, int signal) {
-    dense factors = self->habits->shared.sides[THAW_ITEMS].factors;
-    self->source->kernel->score_rows(factors, NULL, factors.rows, self->direction,
-                                     row_for(self, signal));
+static void sum_factors(const signal_reader *self, weighted_rows items, float *sum) {
+    memset(sum, 0, (size_t)self->directions.stride * sizeof *sum);
+    self->source->kernel->add_rows(self->habits->shared.sides[THAW_ITEMS].factors, items, sum);
 }
 
-static void score_factor_sum(const signal_reader *self, weighted_rows items, int signal) {
-    memset(self->direction, 0, (size_t)self->habits->gram.stride * sizeof *self->direction);
-    self->source->kernel->add_rows(self->habits->shared.sides[THAW_ITEMS].factors, items,
-                                   self->direction);
-    score_direction(self, signal);
+/* Three signals are products with the same factors, which are read once for all of them. */
+static void read_factors(const signal_reader *self, const profile *user, weighted_rows items) {
+    dense directions = self->directions;
+    memset(directions.at, 0, (size_t)directions.stride * sizeof *directions.at);
+    if (items.count > 0) {
+        factors_embed(self->habits, THAW_USERS, user, false);
+        memcpy(directions.at, self->habits->vector, (size_t)directions.stride * sizeof(float));
+    }
+    sum_factors(self, items, dense_row(directions, 1));
+    ridge_predict(self->source->fitted->habits.sides[THAW_USERS].prior, user->features,
+                  dense_row(directions, 2));
+    float *const scores[] = {row_for(self, SIGNAL_FACTORS), row_for(self, SIGNAL_FACTOR_SUM),
+                             row_for(self, SIGNAL_PEERS)};
+    self->source->kernel->score_rows_thrice(self->habits->shared.sides[THAW_ITEMS].factors,
+                                            directions, scores);
 }
 
 static void read_habits(signal_reader *self, const profile *user) {
@@ -163,24 +172,18 @@ static void read_habits(signal_reader *self, const profile *user) {
     }
     weighted_rows all = {history.count, history.index, self->entries};
     weighted_rows trained = trained_part(self, history, self->entries);
-    ease_score(source->kernel, &source->fitted->ease.weights, trained, cleared(self, SIGNAL_EASE));
+    if (!self->tastes) { /* otherwise read_tastes does this along with the opinions */
+        ease_score(source->kernel, &source->fitted->ease.weights, trained,
+                   cleared(self, SIGNAL_EASE));
+    }
     float *lifts = cleared(self, SIGNAL_NEIGHBOURS);
     for (int32_t at = 0; at < trained.count; at++) {
+        prefetch_row(
+            row_of(&source->fitted->links.habit, history.index[MIN(at + 2, trained.count - 1)]));
         add_sparse_row(row_of(&source->fitted->links.habit, history.index[at]), self->entries[at],
                        lifts);
     }
-    if (history.count > 0) {
-        factors_embed(self->habits, THAW_USERS, user, false);
-        factors_score(self->habits, row_for(self, SIGNAL_FACTORS));
-    } else {
-        cleared(self, SIGNAL_FACTORS);
-    }
-    score_factor_sum(self, all, SIGNAL_FACTOR_SUM);
-    if (has_signal(self->source->fitted, SIGNAL_PEERS)) {
-        ridge_predict(source->fitted->habits.sides[THAW_USERS].prior, user->features,
-                      self->direction);
-        score_direction(self, SIGNAL_PEERS);
-    }
+    read_factors(self, user, all);
     dense content = dense_rows(self->rows, SIGNAL_CONTENT - ITEM_SIGNALS, content_signals(data));
     memset(content.at, 0, (size_t)content.rows * (size_t)content.stride * sizeof *content.at);
     content_score(&self->content, all, content);
@@ -191,7 +194,10 @@ static void read_times(const signal_reader *self, const profile *user) {
     int32_t items[MOST_RECENT];
     float weights[MOST_RECENT];
     weighted_rows latest = latest_items(user, source->items->base->liked_from, items, weights);
-    score_factor_sum(self, latest, SIGNAL_LATEST_FACTORS);
+    dense factors = self->habits->shared.sides[THAW_ITEMS].factors;
+    sum_factors(self, latest, self->directions.at);
+    source->kernel->score_rows(factors, NULL, factors.rows, self->directions.at,
+                               row_for(self, SIGNAL_LATEST_FACTORS));
     for (int32_t at = 0; at < latest.count; at++) {
         if (items[at] >= count_of(source->items->data, THAW_ITEMS)) {
             items[at] = 0;
@@ -225,8 +231,9 @@ static void read_tastes(signal_reader *self, const profile *user, bool for_ratin
         double residual = value_at(history, at) - centre - base->item_bias[history.index[at]];
         self->opinions[at] = (float)(residual / base->spread);
     }
-    ease_score(source->kernel, &source->fitted->ease.weights,
-               trained_part(self, history, self->opinions), cleared(self, SIGNAL_EASE_OPINION));
+    float *const scores[] = {cleared(self, SIGNAL_EASE), cleared(self, SIGNAL_EASE_OPINION)};
+    ease_score_twice(source->kernel, &source->fitted->ease.weights,
+                     trained_part(self, history, self->entries), self->opinions, scores);
 }
 
 static void read_votes(const signal_reader *self, const profile *user) {

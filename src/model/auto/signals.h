@@ -92,7 +92,7 @@ typedef struct signal_reader {
     float mean_rating;
     float *entries; /* the history's weights */
     float *opinions;
-    float *direction;
+    dense directions; /* three vectors among the habits' factors */
 } signal_reader;
 
 THAW_CHECKED thaw_status signals_begin(thaw_context *context, arena *memory,

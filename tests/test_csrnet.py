@@ -39,7 +39,10 @@ def attempt(shop, rows, *options, status=0):
     return shop.thaw(*words, *options, status=status).stderr
 
 
-LEARNING = (*PLAIN, *settings("folds=4", "hidden=16", "batch=64", "rate=0.01", "epochs=6"))
+# The auxiliary loss is what first draws a club's items together.
+LEARNING = PLAIN + settings(
+    "folds=4", "hidden=16", "batch=64", "rate=0.01", "epochs=6", "auxiliary=2"
+)
 
 
 @pytest.mark.parametrize("ablation", [(), ("attention=no",)], ids=str)

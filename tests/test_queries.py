@@ -73,3 +73,15 @@ def test_questions_divide_people_and_do_not_repeat(thaw, tmp_path):
     assert (
         len({row["item"] for row in shop.ask("ask", "-n", 99, "--liked", "a-0=5")} - {"a-0"}) == 14
     )
+
+
+def test_a_longer_diverse_list_begins_with_the_shorter(thaw, tmp_path):
+    draw = random.Random(0)
+    shop = Workshop(thaw, tmp_path, "ials")
+    shop.train([(f"u{user}", f"i{n}") for user in range(60) for n in draw.sample(range(400), 40)])
+    diverse = ("recommend", "--user", "u0", "--diversity", 0.8, "-n")
+    longest = shop.ask(*diverse, 60)
+    scores = [float(row["score"]) for row in longest]
+    assert scores == sorted(scores, reverse=True)
+    for length in (3, 10, 20):
+        assert shop.ask(*diverse, length) == longest[:length]

@@ -15,6 +15,10 @@ typedef struct diversifier {
 THAW_CHECKED thaw_status diversifier_begin(thaw_context *context, arena *memory,
                                            const likeness *items, double weight, diversifier *self);
 
+/* How many of the best items a diverse list of this length is chosen from. */
+int64_t diversity_pool(int64_t length);
+
 /* Moves `length` entries to the front of a pool that comes best first. Each has the highest
- * (1 - weight) x relevance - weight x likeness to those before it, which becomes its score. */
+ * (1 - weight) x relevance - weight x likeness to those before it, which becomes its score unless
+ * that would rise. A longer list begins with the shorter one. */
 void diversify(diversifier *self, list_entry *pool, int32_t count, int32_t length);

@@ -2,9 +2,6 @@
 #include "query/diversity.h"
 #include "query/lists.h"
 
-/* A diverse list is chosen from this many times its length. */
-enum { POOL_FOR_DIVERSITY = 10 };
-
 typedef struct recommender {
     void *scorer;
     diversifier variety;
@@ -57,7 +54,7 @@ thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
         return FAIL(context, THAW_BAD_ARGUMENT, "diversity must be from 0 to 1");
     }
     if (request->diversity > 0) {
-        source.pool = POOL_FOR_DIVERSITY * CLAMP(request->length, USUAL_LENGTH, INT32_MAX);
+        source.pool = diversity_pool(MAX(request->length, USUAL_LENGTH));
         source.arrange = arrange;
         TRY(likeness_open(context, &scratch, view, THAW_ITEMS, INT32_MAX, &items));
     }

@@ -85,3 +85,12 @@ def test_a_longer_diverse_list_begins_with_the_shorter(thaw, tmp_path):
     assert scores == sorted(scores, reverse=True)
     for length in (3, 10, 20):
         assert shop.ask(*diverse, length) == longest[:length]
+
+
+def test_a_rating_without_a_time_does_not_let_an_older_one_win(thaw, tmp_path):
+    shop = Workshop(thaw, tmp_path, "popular")
+    others = [("v", "low", 1, 100), ("v", "high", 5, 100)]
+    shop.train([*others, ("u", "i", 5, 300)])
+    expected = shop.predict([("w", "i")])
+    shop.train([*others, ("u", "i", 5, 300), ("u", "i", 5, ""), ("u", "i", 1, 200)])
+    assert shop.predict([("w", "i")]) == expected

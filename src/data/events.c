@@ -81,10 +81,11 @@ static thaw_status begin_merging(void *shared, worker *self) {
 }
 
 static event merge(event earlier, event later, int32_t rating_kind) {
-    if (later.kind == rating_kind) {
-        return later.time < earlier.time ? earlier : later;
+    if (later.kind != rating_kind) {
+        later.value += earlier.value;
+    } else if (later.time < earlier.time) {
+        return earlier;
     }
-    later.value += earlier.value;
     later.time = fmax(earlier.time, later.time);
     return later;
 }

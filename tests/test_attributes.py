@@ -110,3 +110,12 @@ def test_useless_attributes_do_no_harm(thaw, tmp_path, model):
     plain = error()
     assert plain < 0.6
     assert error(lambda: "same", draw.random, lambda: f"c{draw.randrange(30)}") < plain + 0.02
+
+
+@pytest.mark.parametrize("kind", ["number", "date", "vector"])
+def test_words_for_a_missing_value_do_not_change_a_type(shop, kind):
+    draw = random.Random(0)
+    missing = ["NaN", "null", "N/A", "None", "?", "\\N"]
+    rows = [(f"i{n}", missing[n] if n < 6 else TELLS[kind](n, draw)) for n in range(30)]
+    shop.train(two_camps(), "--items", shop.write(rows, ["item", "x"]))
+    assert shop.facts()["item attribute x"] == kind

@@ -125,17 +125,27 @@ static bool is_code(const char *heading, const census *seen, double count) {
 }
 
 attribute_type infer_type(const char *heading, const char *const *values, int64_t count) {
-    if (count == 0) {
+    census seen = {0};
+    const char *first = NULL;
+    int32_t dimensions = 0;
+    double present = 0;
+    for (int64_t at = 0; at < count; at++) {
+        if (is_listed(values[at], "na n/a nan null none unknown ? \\n")) {
+            continue;
+        }
+        if (!first) {
+            first = values[at];
+            dimensions = parse_vector(first, NULL, 0);
+        }
+        count_value(values[at], first, dimensions, &seen);
+        present++;
+    }
+    if (!first) {
         return TYPE_IGNORED;
     }
-    census seen = {0};
-    int32_t dimensions = parse_vector(values[0], NULL, 0);
-    for (int64_t at = 0; at < count; at++) {
-        count_value(values[at], values[0], dimensions, &seen);
-    }
-    double most = NEARLY_ALL * (double)count;
+    double most = NEARLY_ALL * present;
     if (seen.numbers >= most) {
-        return is_code(heading, &seen, (double)count) ? TYPE_CATEGORY : TYPE_NUMBER;
+        return is_code(heading, &seen, present) ? TYPE_CATEGORY : TYPE_NUMBER;
     }
     if (seen.dates >= most) {
         return TYPE_DATE;
@@ -143,8 +153,8 @@ attribute_type infer_type(const char *heading, const char *const *values, int64_
     if (seen.vectors >= most) {
         return TYPE_VECTOR;
     }
-    if (seen.lists > 0.05 * (double)count) {
+    if (seen.lists > 0.05 * present) {
         return TYPE_LIST;
     }
-    return seen.words > 1.8 * (double)count ? TYPE_TEXT : TYPE_CATEGORY;
+    return seen.words > 1.8 * present ? TYPE_TEXT : TYPE_CATEGORY;
 }

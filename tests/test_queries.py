@@ -94,3 +94,25 @@ def test_a_rating_without_a_time_does_not_let_an_older_one_win(thaw, tmp_path):
     expected = shop.predict([("w", "i")])
     shop.train([*others, ("u", "i", 5, 300), ("u", "i", 5, ""), ("u", "i", 1, 200)])
     assert shop.predict([("w", "i")]) == expected
+
+
+def test_an_unknown_item_is_reported_and_is_no_reason(shop):
+    assert "'typo'" in shop.thaw("recommend", shop.path, "--liked", "typo").stderr
+    assert shop.thaw("recommend", shop.path, "--liked", "i0").stderr == ""
+    rows = shop.ask("recommend", "--liked", "typo", "--explain")
+    assert {(row["basis"], row["reason"]) for row in rows} == {("popularity", "popular")}
+    rows = shop.ask("recommend", "--liked", "typo", "--liked", "i0", "--explain", "-n", 30)
+    assert rows[0]["basis"] == "history"
+    assert not any("typo" in row["reason"] for row in rows)
+
+
+def test_a_condition_that_nothing_meets_is_reported(shop):
+    assert "no item meets 'tags>3'" in shop.thaw("recommend", shop.path, "--where", "tags>3").stderr
+    apart = ("--where", "price<3", "--where", "price>5")
+    assert shop.thaw("recommend", shop.path, *apart).stderr == ""
+
+
+def test_ratings_given_to_a_model_of_events_are_reported_as_counts(thaw, tmp_path):
+    model = Workshop(thaw, tmp_path, "popular").train(two_camps(rated=False))
+    assert "read as counts" in thaw("recommend", model, "--liked", "i0=1").stderr
+    assert thaw("recommend", model, "--liked", "i0").stderr == ""

@@ -181,6 +181,9 @@ thaw_status feedback_extend(thaw_context *context, arena *memory, const thaw_dat
     memcpy(meaning->weights, trained->weights,
            (size_t)names_count(&trained->kinds) * sizeof *meaning->weights);
     TRY(names_copy(context, memory, &trained->kinds, &meaning->kinds));
+    if (trained->numbers == NUMBERS_ARE_COUNTS && count_kind(log, RATING_KIND) > 0) {
+        notify(context, "the model was trained without ratings, so these are read as counts");
+    }
     return add_kinds(context, memory, log, meaning, kind_of);
 }
 

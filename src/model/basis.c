@@ -14,10 +14,21 @@ static int compare_to_item(const void *item, const void *fresh) {
     return *(const int32_t *)item - ((const profile *)fresh)->index;
 }
 
+static const profile *find_fresh(const catalogue *items, int32_t item) {
+    return bsearch(&item, items->fresh, (size_t)items->fresh_count, sizeof *items->fresh,
+                   compare_to_item);
+}
+
 sparse_row features_of(const catalogue *items, int32_t item) {
-    const profile *fresh =
-        bsearch(&item, items->fresh, (size_t)items->fresh_count, sizeof *fresh, compare_to_item);
+    const profile *fresh = find_fresh(items, item);
     return fresh ? fresh->features : row_of(&items->data->features[THAW_ITEMS], item);
+}
+
+bool is_placed(const catalogue *items, int32_t item) {
+    const profile *fresh = find_fresh(items, item);
+    int32_t raters = fresh ? row_below(fresh->history, count_of(items->data, THAW_USERS)).count
+                           : (int32_t)items->base->raters[item];
+    return raters > 0 || features_of(items, item).count > 0;
 }
 
 basis own_basis(const catalogue *items, int32_t item) {
@@ -33,7 +44,12 @@ basis basis_for(const catalogue *items, const profile *user, int32_t item) {
 }
 
 void mark_bases(const catalogue *items, const profile *user, uint8_t *bases) {
-    memset(bases, profile_basis(user), (size_t)items->count);
+    profile telling = *user;
+    while (telling.history.count > 0 &&
+           !is_placed(items, telling.history.index[telling.history.count - 1])) {
+        telling.history.count--;
+    }
+    memset(bases, profile_basis(&telling), (size_t)items->count);
     for (int32_t at = 0; at < items->idle_count; at++) {
         bases[items->idle[at].index] =
             items->idle[at].has_features ? BASIS_ATTRIBUTES : BASIS_POPULARITY;

@@ -12,7 +12,10 @@ basis own_basis(const catalogue *items, int32_t item);
 /* The item's if it has no history, and otherwise the user's. */
 basis basis_for(const catalogue *items, const profile *user, int32_t item);
 
-/* basis_for, for each item of the catalogue. */
+/* Whether the item has attributes, or an event from a user that training saw. */
+bool is_placed(const catalogue *items, int32_t item);
+
+/* basis_for, for each item of a list, where a history counts only if an item of it is placed. */
 void mark_bases(const catalogue *items, const profile *user, uint8_t *bases);
 
 /* Any item's features. */

@@ -16,9 +16,16 @@ static thaw_status require(thaw_context *context, const thaw_view *view, thaw_si
     }
     TRY(condition_parse(context, &scratch, text, &test));
     TRY(condition_column(context, &test, view->data, side, view_columns(view, side), &column));
+    bool is_any_met = false;
     for (int32_t index = 0; index < view_count(view, side); index++) {
-        is_blocked[index] = is_blocked[index] ||
-                            !condition_is_met(&test, view_attribute(view, side, index, column));
+        if (!is_blocked[index] || !is_any_met) {
+            bool is_met = condition_is_met(&test, view_attribute(view, side, index, column));
+            is_blocked[index] = is_blocked[index] || !is_met;
+            is_any_met = is_any_met || is_met;
+        }
+    }
+    if (!is_any_met) {
+        notify(context, "no %s meets '%s'", side_name(side), text);
     }
     return THAW_OK;
 }

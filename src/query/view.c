@@ -191,6 +191,22 @@ static void check_scale(thaw_context *context, const thaw_view *view) {
     }
 }
 
+/* A mistyped id would otherwise pass for a taste. */
+static void check_items(thaw_context *context, const thaw_view *view) {
+    const catalogue *items = &view->extended->items;
+    int32_t unknown = 0;
+    const char *example = "";
+    for (const profile *item = items->fresh; item < items->fresh + items->fresh_count; item++) {
+        if (item->history.count > 0 && !is_placed(items, item->index) && unknown++ == 0) {
+            example = item->id;
+        }
+    }
+    if (unknown) {
+        notify(context, "items in the history that the model knows nothing of, such as '%s': %d",
+               example, unknown);
+    }
+}
+
 static thaw_status add_extra(thaw_context *context, thaw_view *view, const thaw_data *log) {
     for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
         TRY(mention(context, view, log, side));
@@ -199,7 +215,9 @@ static thaw_status add_extra(thaw_context *context, thaw_view *view, const thaw_
     TRY(merge_histories(context, view, log));
     TRY(gather_item_histories(context, view));
     check_scale(context, view);
-    return extend_model(context, view);
+    TRY(extend_model(context, view));
+    check_items(context, view);
+    return THAW_OK;
 }
 
 thaw_status thaw_view_open(thaw_context *context, const thaw_model *model, const thaw_data *extra,

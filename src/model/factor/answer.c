@@ -68,6 +68,7 @@ void factors_explain(void *scorer, const profile *user, int32_t item, reason *wh
     for (int32_t at = 0; at < history.count; at++) {
         float cosine = self->pull[at] * items->reciprocal_length[history.index[at]];
         if (cosine > 0 && history.index[at] != item &&
+            is_placed(self->shared.catalogue, history.index[at]) &&
             value_at(history, at) >= self->shared.catalogue->base->liked_from) {
             best_offer(&why->named, (scored){cosine, history.index[at]});
         }

@@ -76,14 +76,13 @@ static float gain_of(const asking *job, const profile *user, sparse_row outcomes
 }
 
 /* NDCG gives a user one hit's credit for each liked item, up to ten of them. So that a blend which
- * cannot tell users apart ranks as NDCG would, a user of unknown activity weighs by their likes,
- * a little less than in proportion so that a few do not decide everything. */
+ * cannot tell users apart ranks as NDCG would, a user of unknown activity weighs by their likes. */
 static float weight_of(const profile *user, int32_t liked) {
     float ideal = 0;
     for (int place = 0; place < MIN(liked, 10); place++) {
         ideal += 1 / log2f((float)place + 2);
     }
-    return user->is_newcomer ? powf((float)liked / ideal, 0.75F) : 1;
+    return user->is_newcomer ? (float)liked / ideal : 1;
 }
 
 static void add_wanted(const asking *job, const asking_space *space, const profile *user,

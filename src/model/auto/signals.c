@@ -5,6 +5,8 @@
 /* Rows of signal_reader.rows after the signals. */
 enum { ROW_RATING = SIGNALS, ROW_VOTES, ROW_VOTE_WEIGHT, ROW_CSRNET_RATING, ROWS };
 
+/* An item's predicted popularity counts as much as this many events. */
+static const float APPEAL_EVENTS = 3;
 /* The weight that pulls the neighbours' vote on a rating towards 0. */
 static const float VOTE_DAMPING = 0.3F;
 
@@ -69,6 +71,10 @@ static void describe_item(const signal_source *source, int32_t item, bool is_fre
         [SIGNAL_UNTRAINED] = is_untrained};
     ridge_predict(source->fitted->appeal, source->content.features[item],
                   signals + SIGNAL_APPEAL_LOG);
+    /* What attributes predict of popularity gives way to what is seen of it. */
+    for (int signal = SIGNAL_APPEAL_LOG; !is_untrained && signal <= SIGNAL_APPEAL_COUNT; signal++) {
+        signals[signal] *= APPEAL_EVENTS / (APPEAL_EVENTS + (float)base->raters[item]);
+    }
     if (source->tastes) {
         dense factors = ((const factor_extension *)source->tastes)->sides[THAW_ITEMS].factors;
         signals[SIGNAL_ITEM_BIAS] = dense_row(factors, item)[1 - unit_column(THAW_ITEMS)];

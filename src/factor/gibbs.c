@@ -7,8 +7,11 @@
 
 /* Users differ in how noisily they rate; this is the shape of the gamma prior on that. */
 static const double NOISE_SHAPE = 6;
-/* Implicit cells have no noise to measure, so an observed one is given this precision. */
+/* Implicit cells have no noise to measure, so an observed one is given this precision. The cells
+ * of dense data vary more, and get at most a multiple of 1 / density, or they would be memorised.
+ */
 static const double IMPLICIT_SHARPNESS = 40;
+static const double DENSE_SHARPNESS = 2.5;
 /* Weak gamma priors on the precision of the factors, and of the regression's weights. */
 static const double FACTOR_RATE = 0.1;
 static const double WEIGHT_RATE = 0.001;
@@ -223,7 +226,10 @@ static thaw_status open_chain(thaw_context *context, arena *memory,
     for (int64_t at = 0; at < sparse_count(&users->pattern); at++) {
         weight += users->weight[at] / (double)sparse_count(&users->pattern);
     }
-    run->mean_sharpness = start.is_implicit ? IMPLICIT_SHARPNESS / (1 + weight) : 1.5;
+    double density = (double)sparse_count(&users->pattern) / run->sides[THAW_USERS].active /
+                     run->sides[THAW_ITEMS].active;
+    double sharpness = MIN(IMPLICIT_SHARPNESS, DENSE_SHARPNESS / density);
+    run->mean_sharpness = start.is_implicit ? sharpness / (1 + weight) : 1.5;
     ALLOCATE(context, memory, run->sharpness, users->pattern.rows);
     for (int32_t user = 0; user < users->pattern.rows; user++) {
         run->sharpness[user] = (float)run->mean_sharpness;

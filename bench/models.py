@@ -36,7 +36,7 @@ SWEEPS = 15
 SHAPE = (6041, 3953)
 # For ALS each side has the best of a small grid of settings, scored on the held-out part.
 IMPLICIT = {64: {"alpha": 2, "regularization": 30}, 128: {"alpha": 2, "regularization": 40}}
-IMPLICIT_FOR_NEWCOMERS = {"alpha": 2, "regularization": 30}
+IMPLICIT_FOR_NEWCOMERS = {"alpha": 4, "regularization": 60}
 CMFREC = {"lambda_": 0.07, "scale_lam": True}
 IALS = {64: "confidence=0.15 regularization=1.4", 128: "confidence=0.3 regularization=1.5"}
 
@@ -180,8 +180,10 @@ def implicit_answers(peer: AlternatingLeastSquares, given: pd.DataFrame) -> Answ
     answers = {}
     for user in given["user"].unique():
         row = matrix[user]
+        disliked = row.indices[row.data == 0]
+        row.eliminate_zeros()
         start = time.perf_counter()
-        items = peer.recommend(0, row, N=TOP, recalculate_user=True)[0]
+        items = peer.recommend(0, row, N=TOP, filter_items=disliked, recalculate_user=True)[0]
         answers[user] = (items, time.perf_counter() - start)
     return answers
 

@@ -4,6 +4,10 @@
 
 enum { LEAST_CASES = 100 }; /* to calibrate an interval on */
 
+/* A random rehearsal weakens the known items, by hiding events, but not the new ones. Uncorrected,
+ * new items take half of a list and make it worse. */
+static const float NEW_ITEM_ODDS = 0.5F;
+
 /* The blend for lists before anything is learned, which very small data stays near. */
 static const float starting_weights[SIGNALS] = {
     [SIGNAL_LIKERS] = 0.5F,  [SIGNAL_UNTRAINED] = -0.5F, [SIGNAL_APPEAL_LOG] = 0.1F,
@@ -126,6 +130,9 @@ static thaw_status learn_blends(const training *job, auto_model *model) {
                      model->lists));
     TRY(stacking_fit(job->context, &gathered.ratings, STACK_FOR_RATINGS, job->data->seed,
                      model->ratings));
+    if (!model->is_by_time) {
+        model->lists->linear[signal_place(&model->fitted, SIGNAL_UNTRAINED)] += logf(NEW_ITEM_ODDS);
+    }
     return calibrate(job->context, &gathered, model);
 }
 

@@ -111,16 +111,19 @@ static void count_value(const char *value, const char *first, int32_t dimensions
     }
 }
 
-/* Postcodes and ids are written as numbers, but their size means nothing. */
-static bool is_code(const char *heading, const census *seen, double count) {
+bool names_a_code(const char *heading) {
     folded_name name = fold_name(heading);
     size_t length = strlen(heading);
     bool ends_in_id = length > 2 && (strcmp(heading + length - 2, "Id") == 0 ||
                                      strcasecmp(heading + length - 3, "_id") == 0);
-    bool is_named = ends_in_id || strstr(name.text, "zip") || strstr(name.text, "code") ||
-                    strstr(name.text, "postal");
+    return ends_in_id || strstr(name.text, "zip") || strstr(name.text, "code") ||
+           strstr(name.text, "postal");
+}
+
+/* Postcodes and ids are written as numbers, but their size means nothing. */
+static bool is_code(const char *heading, const census *seen, double count) {
     return seen->whole >= NEARLY_ALL * count &&
-           (is_named || seen->padded > 0 ||
+           (names_a_code(heading) || seen->padded > 0 ||
             (seen->codes >= 0.98 * count && count >= 20 && seen->round < 0.3 * count));
 }
 

@@ -16,6 +16,9 @@ typedef enum attribute_type {
 
 extern const char *const type_names[TYPE_COUNT];
 
+/* Whether a heading, such as zip or store_id, says that digits under it are not a quantity. */
+bool names_a_code(const char *heading);
+
 /* Judges a column by its heading and its values, none of which is empty. */
 attribute_type infer_type(const char *heading, const char *const *values, int64_t count);
 

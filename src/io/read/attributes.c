@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/times.h"
 #include "data/log.h"
+#include "data/values.h"
 #include "io/read/doubt.h"
 #include "io/read/id_column.h"
 
@@ -159,10 +160,10 @@ static thaw_status settle_column(input *file, const attribute_file *job, attribu
     bool are_dates = column->spelled == AS_DATES;
     TRY(are_dates ? settle_dates(file, evidence, &column->reading)
                   : settle_numbers(file, &job->top, evidence, &column->reading));
-    if (column->counts[AS_TEXT] > 0) {
+    const char *name = name_at(&job->data->attributes[job->side].columns, column->name);
+    if (column->counts[AS_TEXT] > 0 && !names_a_code(name)) {
         REMARK(file, "column '%.60s' has %s, but %lld cells do not, the first '%s' at line %lld",
-               name_at(&job->data->attributes[job->side].columns, column->name),
-               are_dates ? "dates" : "numbers", (long long)column->counts[AS_TEXT],
+               name, are_dates ? "dates" : "numbers", (long long)column->counts[AS_TEXT],
                column->first_text.text, (long long)column->first_text.line);
     }
     return THAW_OK;

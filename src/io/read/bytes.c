@@ -143,8 +143,7 @@ thaw_status bytes_read(byte_source *source, char *bytes, int64_t room, int64_t *
     }
     source->delivered += *count;
     int64_t packed = archive_filter_bytes(source->archive, -1);
-    if (source->delivered > FREE_EXPANSION &&
-        source->delivered / MOST_EXPANSION > packed) {
+    if (source->delivered > FREE_EXPANSION && source->delivered / MOST_EXPANSION > packed) {
         return REFUSE(
             source->file, 0,
             "it expands to more than %d times its size; if that is right, unpack it first",

@@ -1,7 +1,7 @@
 """Reading ratings with string ids into a matrix: thaw against pandas.read_csv and factorize.
 
-thaw's side is a whole `thaw similarity --pairs` command for one pair, which reads the file, numbers
-the ids, sorts the ratings into rows and merges repeats. pandas only reads and numbers.
+thaw's side is a whole `thaw train --model popular` command, which reads the file, numbers the ids,
+sorts the ratings into rows, merges repeats and fits biases. pandas only reads and numbers.
 """
 
 import os
@@ -54,10 +54,9 @@ def read_with_pandas(path: Path, dtype: dict[str, str] | None) -> None:
 
 
 def race(folder: Path, count: int, shape: str) -> list[str]:
-    ratings, pairs = folder / "ratings.csv", folder / "pairs.csv"
+    ratings = folder / "ratings.csv"
     write_ratings(ratings, count, SHAPES[shape])
-    pairs.write_text("a,b\nuser0,user1\n")
-    arguments = ["similarity", ratings, "--between", "users", "--pairs", pairs, "-o", os.devnull]
+    arguments = ["train", ratings, "--model", "popular", "-o", os.devnull]
     words = [str(word) for word in (THAW, *arguments, "--quiet")]
     ours = seconds(lambda: subprocess.run(words, check=True), 3)
     peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *words])) * 1024

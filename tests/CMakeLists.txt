@@ -15,7 +15,8 @@ foreach(source ${test_sources})
   target_link_libraries(${name} test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
-target_link_options(test_allocation PRIVATE LINKER:--wrap=calloc,--wrap=realloc,--wrap=free)
+target_link_options(test_allocation PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 
 # Modules that the tests in peers/ load: the similarity oracle, and the inner parts of clustering.
 foreach(source support/oracle.c peers/cluster_probe.c)

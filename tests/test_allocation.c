@@ -4,33 +4,55 @@
 #include "support/check.h"
 #include "support/job.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static atomic_long countdown; /* the allocation that takes this to 0 fails */
-static atomic_long live;
+static long countdown; /* the allocation that takes this to 0 fails */
+static void *blocks[1 << 16];
+static long live;
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__typeof__(calloc) __real_calloc, __wrap_calloc;
-__typeof__(realloc) __real_realloc, __wrap_realloc;
-__typeof__(free) __real_free, __wrap_free;
-
-void *__wrap_calloc(size_t count, size_t size) {
-    void *block = --countdown == 0 ? NULL : __real_calloc(count, size);
+static void *remember(void *block) {
+    blocks[live] = block;
     live += block != NULL;
     return block;
 }
 
+/* Some blocks that we free are the C library's own. */
+static void forget(const void *block) {
+    for (long at = live - 1; at >= 0; at--) {
+        if (blocks[at] == block) {
+            blocks[at] = blocks[--live];
+            return;
+        }
+    }
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__typeof__(calloc) __real_calloc, __wrap_calloc;
+__typeof__(malloc) __wrap_malloc;
+__typeof__(realloc) __real_realloc, __wrap_realloc;
+__typeof__(free) __real_free, __wrap_free;
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return --countdown == 0 ? NULL : remember(__real_calloc(count, size));
+}
+
+/* What a compiler makes of realloc(NULL, size). */
+void *__wrap_malloc(size_t size) {
+    return __wrap_calloc(1, size);
+}
+
 void *__wrap_realloc(void *old, size_t size) {
-    void *block = --countdown == 0 ? NULL : __real_realloc(old, size);
-    live += block && !old;
-    return block;
+    if (--countdown == 0) {
+        return NULL;
+    }
+    forget(old);
+    return remember(__real_realloc(old, size));
 }
 
 void __wrap_free(void *block) {
-    live -= block != NULL;
+    forget(block);
     __real_free(block);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -93,7 +115,7 @@ static void reading(void **state) {
     static const char *const files[] = {
         "user;item;rating;date\nZo\xEB;\"x\";1.234;01/02/2024\nb;y;2,5;13/02/2024\n",
         "{\"user\": \"a\", \"item\": \"x\", \"tags\": [\"p\", \"q\"]}\n",
-        "user item rating\n1 a x 4\n2 b y 5\n", "user,x,y\na,99,4\nb,1,2\n"};
+        "user\titem\trating\n1\ta\tx\t4\n2\tb\ty\t5\n", "user,x,y\na,99,4\nb,1,2\n"};
     job.training.model = "reading";
     fail_each(make_data);
     for (int at = 0; at < COUNT_OF(files); at++) {
@@ -138,15 +160,15 @@ static thaw_status query(void) {
 
 static void every_model(void **state) {
     for (int is_rated = 0; is_rated < 2; is_rated++) {
-        assert_ok(job_data(test_context, is_rated, &job.data));
+        assert_ok(job_data(&context, is_rated, &job.data));
         for (const model_kind *const *kind = registry; *kind; kind++) {
             job.training = (thaw_train_options){(*kind)->name, job_settings(*kind)};
             fail_each(train);
-            assert_ok(thaw_train(test_context, job.data, &job.training, &job.model));
+            assert_ok(thaw_train(&context, job.data, &job.training, &job.model));
             fail_each(save);
             fail_each(load);
             fail_each(open_view);
-            assert_ok(job_view(test_context, job.model, &job.view));
+            assert_ok(job_view(&context, job.model, &job.view));
             for (job.query = 0; job.query < JOB_QUERIES; job.query++) {
                 fail_each(query);
             }
@@ -181,7 +203,7 @@ static thaw_status evaluate(void) {
 
 static void similarity_and_evaluation(void **state) {
     job.training.model = "evaluation";
-    assert_ok(job_data(test_context, true, &job.data));
+    assert_ok(job_data(&context, true, &job.data));
     fail_each(compare);
     fail_each(evaluate);
     thaw_data_free(job.data);

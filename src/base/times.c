@@ -104,9 +104,8 @@ static bool take_day(const char **text, double readings[2]) {
     }
     readings[0] = midnight(parts[2], parts[1].value, parts[0].value);
     readings[1] = midnight(parts[2], parts[0].value, parts[1].value);
-    if (is_named || marks[0] == '.') { /* nobody who writes 01.02.2024 puts the month first */
-        int sure = !parts[0].digits || (parts[1].digits && isnan(readings[0]));
-        readings[!sure] = is_named || !sure ? readings[sure] : NAN;
+    if (is_named) {
+        readings[0] = readings[1] = readings[!parts[0].digits];
     }
     return true;
 }

@@ -125,33 +125,79 @@ static void close_gaps(event_rows *events, const int64_t *length) {
     events->entries.start[events->entries.rows] = next;
 }
 
+typedef struct scattering {
+    const thaw_data *log;
+    const renumbering *numbers;
+    event_rows *events;
+    int64_t *next; /* where each of the log's users has its next event */
+} scattering;
+
+enum { SCATTER_GROUP = 512, MOST_SCATTERERS = 8, FEW_EVENTS = 1 << 16 };
+
+/* Each thread passes over the whole log and places the events of its own users, which keeps their
+ * order. A group's places are all asked for before any is written, so that cache misses overlap. */
+static thaw_status scatter(void *shared, worker *self, int64_t first, int64_t end) {
+    (void)self;
+    const scattering *job = shared;
+    const thaw_data *log = job->log;
+    const int32_t *users = log->index[THAW_USERS];
+    for (int64_t at = 0; at < log->count;) {
+        int64_t sources[SCATTER_GROUP];
+        int64_t places[SCATTER_GROUP];
+        int count = 0;
+        for (; at < log->count && count < SCATTER_GROUP; at++) {
+            sources[count] = at;
+            count += (users[at] >= first) & (users[at] < end);
+        }
+        for (int own = 0; own < count; own++) {
+            places[own] = job->next[users[sources[own]]]++;
+            __builtin_prefetch(&job->events->entries.index[places[own]], 1);
+            __builtin_prefetch(&job->events->entries.value[places[own]], 1);
+        }
+        for (int own = 0; own < count; own++) {
+            int64_t from = sources[own];
+            int32_t item =
+                renumber(job->numbers->index_of[THAW_ITEMS], log->index[THAW_ITEMS][from]);
+            put_event(job->events, places[own],
+                      (event){item, job->numbers->kind_of[log->kind[from]], log->value[from],
+                              log->time ? log->time[from] : NAN});
+        }
+    }
+    return THAW_OK;
+}
+
 static thaw_status distribute(thaw_context *context, const thaw_data *log,
                               const renumbering *numbers, merging *job) {
     SCRATCH(scratch);
     int64_t *start = job->events->entries.start;
-    int64_t *next = NULL;
-    ALLOCATE(context, &scratch, next, numbers->count[THAW_USERS]);
+    int32_t users = names_count(&log->ids[THAW_USERS]);
+    scattering spread = {log, numbers, job->events};
+    ALLOCATE(context, &scratch, spread.next, users);
     for (int64_t at = 0; at < log->count; at++) {
-        start[renumber(numbers->index_of[THAW_USERS], log->index[THAW_USERS][at]) + 1]++;
+        spread.next[log->index[THAW_USERS][at]]++;
+    }
+    for (int32_t user = 0; user < users; user++) {
+        if (spread.next[user] > 0) {
+            start[renumber(numbers->index_of[THAW_USERS], user) + 1] = spread.next[user];
+        }
     }
     for (int32_t user = 0; user < numbers->count[THAW_USERS]; user++) {
         job->longest = MAX(job->longest, start[user + 1]);
-        next[user] = start[user];
         start[user + 1] += start[user];
     }
     if (job->longest > INT32_MAX) {
         return FAIL(context, THAW_BAD_INPUT, "one user has more than %d events", INT32_MAX);
     }
-    for (int64_t at = 0; at < log->count; at++) {
-        put_event(
-            job->events,
-            next[renumber(numbers->index_of[THAW_USERS], log->index[THAW_USERS][at])]++,
-            (event){.item = renumber(numbers->index_of[THAW_ITEMS], log->index[THAW_ITEMS][at]),
-                    .kind = numbers->kind_of[log->kind[at]],
-                    .value = log->value[at],
-                    .time = log->time ? log->time[at] : NAN});
+    for (int32_t user = 0; user < users; user++) {
+        if (spread.next[user] > 0) {
+            spread.next[user] = start[renumber(numbers->index_of[THAW_USERS], user)];
+        }
     }
-    return THAW_OK;
+    int threads = log->count < FEW_EVENTS ? 1 : MIN(thread_count(context), MOST_SCATTERERS);
+    return parallel_run(context, &(parallel_loop){.count = users,
+                                                  .grain = divide_up(users, threads),
+                                                  .shared = &spread,
+                                                  .body = scatter});
 }
 
 static void report_merges(thaw_context *context, const thaw_data *log, const renumbering *numbers,

@@ -75,29 +75,26 @@ thaw_status names_add(thaw_context *context, arena *memory, names *dictionary, c
 
 enum { LOOK_AHEAD = 64 };
 
-/* A search reads a slot, then an offset, then the text. Each step is taken for all the names before
- * the next, so that their cache misses overlap. */
-static void fetch_ahead(const names *dictionary, const uint64_t *hashes, int count) {
-    uint64_t mask = (uint64_t)dictionary->slot_count - 1;
-    int32_t found[LOOK_AHEAD];
-    for (int at = 0; at < count; at++) {
-        found[at] = MAX(dictionary->slots[hashes[at] & mask], 1) - 1;
-    }
-    for (int at = 0; at < count; at++) {
-        __builtin_prefetch(name_at(dictionary, found[at]));
-    }
-}
-
+/* A search reads a slot, then an offset, then the text. Each step is taken for a group of names
+ * before the next, so that their cache misses overlap. The first slot is nearly always right. */
 thaw_status names_add_all(thaw_context *context, arena *memory, names *dictionary,
                           thaw_strings added, int32_t *indices) {
     for (int64_t first = 0; first < added.count; first += LOOK_AHEAD) {
         int count = (int)MIN(LOOK_AHEAD, added.count - first);
+        int guesses = names_count(dictionary) > 0 ? count : 0;
+        uint64_t mask = (uint64_t)dictionary->slot_count - 1;
         uint64_t hashes[LOOK_AHEAD];
         for (int at = 0; at < count; at++) {
             hashes[at] = hash_text(added.at[first + at], 0);
         }
-        if (names_count(dictionary) > 0) {
-            fetch_ahead(dictionary, hashes, count);
+        for (int at = 0; at < guesses; at++) {
+            indices[first + at] = MAX(dictionary->slots[hashes[at] & mask], 1) - 1;
+            __builtin_prefetch(&dictionary->list.start[indices[first + at]]);
+        }
+        for (int at = 0; at < guesses; at++) {
+            const char *guess = name_at(dictionary, indices[first + at]);
+            __builtin_prefetch(guess);
+            __builtin_prefetch(guess + 31); /* strcmp loads this far at once */
         }
         for (int at = 0; at < count; at++) {
             TRY(add_hashed(context, memory, dictionary, added.at[first + at], hashes[at],

@@ -65,8 +65,9 @@ static thaw_status rotate_rows(void *shared, worker *self, int64_t first, int64_
 static thaw_status rotate(thaw_context *context, half_sweep *job) {
     thaw_context alone = {.threads = 1}; /* threads only slow so small a matrix */
     dense_gram(context, without_biases(job->problem, 1 - job->side), job->rotation);
-    if (dense_eigen(&alone, job->rotation, job->eigenvalues) != THAW_OK) {
-        return FAIL(context, THAW_BAD_INPUT, "%s", alone.message);
+    thaw_status status = dense_eigen(&alone, job->rotation, job->eigenvalues);
+    if (status != THAW_OK) {
+        return FAIL(context, status, "%s", alone.message);
     }
     for (int side = 0; side < 2; side++) {
         job->rotating = without_biases(job->problem, side);

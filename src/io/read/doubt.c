@@ -49,7 +49,10 @@ thaw_status settle_numbers(input *file, const table_top *top, const doubt *colum
 }
 
 thaw_status settle_dates(input *file, const doubt *column, answer *reading) {
-    *reading = file->dates;
+    /* Countries that write 01.02.2024 put the day first. */
+    const char *text = column->undecided.text;
+    bool is_dotted = text[strspn(text, "0123456789")] == '.' && !column->only[SECOND_ANSWER].line;
+    *reading = file->dates == NO_ANSWER && is_dotted ? FIRST_ANSWER : file->dates;
     return settle(file, column,
                   "the day and the month cannot be told apart; give --dates dmy or --dates mdy",
                   reading);

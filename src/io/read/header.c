@@ -86,6 +86,7 @@ static bool is_surely_header(const input *file, table_kind kind, const text_row 
     bool heads_wide = file->options.unrated && rows->count > 2 && (!*first || names_an_id(first));
     return has_usual_headings(rows, kind) || has_chosen_heading(file, rows) || heads_pairs ||
            heads_wide || has_numbered_headings(rows, count) ||
+           (rows->count == 1 && names_an_id(first)) ||
            (ends_as_id(first) && !strpbrk(first, "0123456789"));
 }
 

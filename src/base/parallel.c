@@ -5,6 +5,7 @@
 #include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 enum { MOST_THREADS = 1024 };
 
@@ -52,6 +53,10 @@ static thaw_status take_ranges(team *all, worker *self, bool is_caller) {
             begun = true;
         }
         TRY(loop->body(loop->shared, self, first, MIN(first + all->grain, loop->count)));
+        /* Scoring has no status to return, but an allocation that failed left its message. */
+        if (strstr(self->context->message, "out of memory")) {
+            return THAW_NO_MEMORY;
+        }
     }
     return THAW_OK;
 }

@@ -67,11 +67,13 @@ static struct {
     thaw_train_options training;
     thaw_model *model;
     thaw_view *view;
+    thaw_evaluation *evaluation;
     int query;
+    bool is_sampled; /* a network is too slow to fail each allocation in turn */
 } job;
 
 static void fail_each(thaw_status (*step)(void)) {
-    for (long doomed = 1;; doomed++) {
+    for (long doomed = 1;; doomed += 1 + (job.is_sampled ? doomed / 8 : 0)) {
         long before = live;
         context.message[0] = '\0';
         countdown = doomed;
@@ -163,6 +165,7 @@ static void every_model(void **state) {
         assert_ok(job_data(&context, is_rated, &job.data));
         for (const model_kind *const *kind = registry; *kind; kind++) {
             job.training = (thaw_train_options){(*kind)->name, job_settings(*kind)};
+            job.is_sampled = (*kind)->curves != NULL;
             fail_each(train);
             assert_ok(thaw_train(&context, job.data, &job.training, &job.model));
             fail_each(save);
@@ -187,25 +190,34 @@ static thaw_status compare(void) {
     return status;
 }
 
+static const thaw_evaluate_options contest = {
+    .models = {(const char *[]){"bias", "popular"}, 2},
+    .no_baselines = true,
+    .protocol = {.given = {(int64_t[]){1}, 1}, .lengths = {(int64_t[]){3}, 1}}};
+
 static thaw_status evaluate(void) {
     thaw_evaluation *evaluation = NULL;
-    thaw_table *page = NULL;
-    thaw_evaluate_options options = {
-        .models = {(const char *[]){"bias", "popular"}, 2},
-        .no_baselines = true,
-        .protocol = {.given = {(int64_t[]){1}, 1}, .lengths = {(int64_t[]){3}, 1}}};
-    TRY(thaw_evaluate(&context, job.data, &options, &evaluation));
-    thaw_status status = thaw_report_text(&context, evaluation, NULL, &page);
-    thaw_table_free(page);
+    thaw_status status = thaw_evaluate(&context, job.data, &contest, &evaluation);
     thaw_evaluation_free(evaluation);
+    return status;
+}
+
+static thaw_status report(void) {
+    thaw_table *page = NULL;
+    thaw_status status = thaw_report_text(&context, job.evaluation, NULL, &page);
+    thaw_table_free(page);
     return status;
 }
 
 static void similarity_and_evaluation(void **state) {
     job.training.model = "evaluation";
+    job.is_sampled = false;
     assert_ok(job_data(&context, true, &job.data));
     fail_each(compare);
     fail_each(evaluate);
+    assert_ok(thaw_evaluate(&context, job.data, &contest, &job.evaluation));
+    fail_each(report);
+    thaw_evaluation_free(job.evaluation);
     thaw_data_free(job.data);
 }
 

@@ -50,8 +50,9 @@ thaw_status pca_fit(thaw_context *context, arena *memory, dense points, int32_t 
     /* On one thread: LAPACK rounds differently on more, which a network would go on to magnify. */
     thaw_context alone = {.threads = 1};
     TRY(find_scatter(context, points, fitted->mean, scatter));
-    if (dense_eigen(&alone, scatter, variances) != THAW_OK) {
-        return FAIL(context, THAW_BAD_INPUT, "%s", alone.message);
+    thaw_status status = dense_eigen(&alone, scatter, variances);
+    if (status != THAW_OK) {
+        return FAIL(context, status, "%s", alone.message);
     }
     for (int32_t axis = 0; axis < fitted->axes.rows; axis++) {
         copy_with_sign(dense_row(scatter, columns - 1 - axis), columns,

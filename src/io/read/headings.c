@@ -129,13 +129,13 @@ static void look_at_cell(const char *cell, column_look *look) {
 
 column_look look_at(const text_row *rows, int count, int column) {
     column_look look = {.low = INFINITY, .high = -INFINITY, .counts_rows = count > 1};
-    const char *seen[SAMPLE_ROWS];
+    const char *seen[SAMPLE_ROWS + 1] = {0};
     for (int at = 0; at < count; at++) {
         const char *cell = column < rows[at].count ? rows[at].fields[column] : "";
         if (!is_missing_number(cell)) {
             look_at_cell(cell, &look);
             int other = 0;
-            while (other < look.distinct && strcmp(seen[other], cell) != 0) {
+            while (seen[other] && strcmp(seen[other], cell) != 0) {
                 other++;
             }
             seen[other] = cell;

@@ -105,7 +105,7 @@ static void on_field(void *text, size_t length, void *shared) {
     if (state->status != THAW_OK || (!text && state->separator == SPACES)) {
         return;
     }
-    const char *from = text;
+    const char *from = text ? text : "";
     char *end = state->out;
     for (size_t at = 0; at < length; at++) {
         if ((unsigned char)from[at] == DOUBLE_COLON) {

@@ -161,6 +161,9 @@ static thaw_status query(void) {
 }
 
 static void every_model(void **state) {
+    if (!getenv("THAW_SLOW_TESTS")) {
+        skip();
+    }
     for (int is_rated = 0; is_rated < 2; is_rated++) {
         assert_ok(job_data(&context, is_rated, &job.data));
         for (const model_kind *const *kind = registry; *kind; kind++) {

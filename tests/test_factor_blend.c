@@ -85,7 +85,7 @@ static void the_gradient_matches_finite_differences(void **state) {
         random_stream stream = random_open(2, (uint64_t)shape);
         parameters given = random_network(&stream);
         parameters before = random_network(&stream);
-        parameters after[MOST_BUILDS];
+        parameters after[MOST_BUILDS] = {0};
         signal_set signals =
             signals_in(random_dense(&memory, &stream, shapes[shape].inputs, shapes[shape].count));
         const float *slopes = random_dense(&memory, &stream, 1, signals.count).at;

@@ -57,7 +57,7 @@ static void check_row(const ease_weights *fitted, const double *inverse, shape s
     double weakest = fitted->all.at ? 0 : INFINITY;
     assert_int_equal(kept.count, fitted->all.at ? 0 : MIN(EASE_KEPT, size.used - 1));
     for (int32_t at = 0; at < kept.count; at++) {
-        weakest = MIN(weakest, fabs(kept.value[at]));
+        weakest = MIN(weakest, fabs(value_at(kept, at)));
         assert_true(at == 0 || kept.index[at - 1] < kept.index[at]);
     }
     for (int64_t to = 0; to < size.used; to++) {

@@ -38,7 +38,7 @@ static thaw_status fill_columns(thaw_context *context, arena *memory, const feat
     for (int32_t column = 0; column < fit->weights.rows; column++) {
         fit->start[column + 1] = fit->start[column];
         sparse_row entries = column < intercept ? row_of(&by_feature, column)
-                             : column == intercept
+                             : column == intercept || !table->memberships
                                  ? (sparse_row){.count = rows}
                                  : row_of(table->memberships, column - intercept - 1);
         for (int32_t at = 0; at < entries.count; at++) {

@@ -13,12 +13,12 @@ static inline floats where(integers mask, floats value) {
 static inline void sum_inputs(const blend *network, const signal_set *signals, int32_t first,
                               int unit, floats sums[UNITS][PARTS]) {
     for (int next = 0; next < UNITS; next++) {
-        for (int part = 0; part < PARTS; part++) {
+        for (int64_t part = 0; part < PARTS; part++) {
             sums[next][part] = network->bias[unit + next] + (floats){0};
         }
     }
     for (int32_t input = 0; input < signals->inputs; input++) {
-        for (int part = 0; part < PARTS; part++) {
+        for (int64_t part = 0; part < PARTS; part++) {
             floats value = FLOATS_AT(signals->at[input] + first + part * LANES);
             for (int next = 0; next < UNITS; next++) {
                 sums[next][part] += network->weights[input][unit + next] * value;
@@ -31,7 +31,7 @@ void VARIANT(blend_signals)(const blend *network, const signal_set *signals, flo
     for (int32_t first = 0; first < signals->count; first += STRIP) {
         floats total[PARTS] = {0};
         for (int32_t input = 0; input < signals->inputs; input++) {
-            for (int part = 0; part < PARTS; part++) {
+            for (int64_t part = 0; part < PARTS; part++) {
                 total[part] +=
                     network->linear[input] * FLOATS_AT(signals->at[input] + first + part * LANES);
             }
@@ -40,13 +40,13 @@ void VARIANT(blend_signals)(const blend *network, const signal_set *signals, flo
             floats sums[UNITS][PARTS];
             sum_inputs(network, signals, first, unit, sums);
             for (int next = 0; next < UNITS; next++) {
-                for (int part = 0; part < PARTS; part++) {
+                for (int64_t part = 0; part < PARTS; part++) {
                     total[part] += network->output[unit + next] *
                                    where(sums[next][part] > 0, sums[next][part]);
                 }
             }
         }
-        for (int part = 0; part < PARTS; part++) {
+        for (int64_t part = 0; part < PARTS; part++) {
             FLOATS_AT(scores + first + part * LANES) = total[part] + network->offset;
         }
     }
@@ -58,7 +58,7 @@ static inline void add_weight_gradient(const signal_set *signals, float slopes[U
     for (int32_t input = 0; input < signals->inputs; input++) {
         floats sums[UNITS][PARTS] = {0};
         for (int32_t first = 0; first < signals->count; first += STRIP) {
-            for (int part = 0; part < PARTS; part++) {
+            for (int64_t part = 0; part < PARTS; part++) {
                 floats value = FLOATS_AT(signals->at[input] + first + part * LANES);
                 for (int next = 0; next < UNITS; next++) {
                     sums[next][part] += FLOATS_AT(slopes[next] + first + part * LANES) * value;
@@ -84,7 +84,7 @@ void VARIANT(blend_gradient)(const blend *network, const signal_set *signals, co
             floats sums[UNITS][PARTS];
             sum_inputs(network, signals, first, unit, sums);
             for (int next = 0; next < UNITS; next++) {
-                for (int part = 0; part < PARTS; part++) {
+                for (int64_t part = 0; part < PARTS; part++) {
                     floats slope =
                         where(sums[next][part] > 0, FLOATS_AT(slopes + first + part * LANES));
                     outputs[next] += slope * sums[next][part];
@@ -115,7 +115,7 @@ void VARIANT(compress_signal)(float *signal, int32_t count, int32_t measured) {
     floats sums[4] = {0}; /* several, so that the additions need not wait for each other */
     int32_t at = 0;
     for (; at + 4 * LANES <= measured; at += 4 * LANES) {
-        for (int part = 0; part < 4; part++) {
+        for (int64_t part = 0; part < 4; part++) {
             floats values = FLOATS_AT(signal + at + part * LANES);
             sums[part] += values * values;
         }

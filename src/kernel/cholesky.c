@@ -25,13 +25,13 @@ INLINED void update_tile(int size, int parts, int32_t left, const band_update *j
     for (int32_t next = 0; next < job->source.rows; next++) {
         const float *source = dense_row(job->source, next);
         for (int row = 0; row < size; row++) {
-            for (int part = 0; part < parts; part++) {
+            for (int64_t part = 0; part < parts; part++) {
                 tile[row][part] += source[job->top + row] * FLOATS_AT(source + left + part * LANES);
             }
         }
     }
     for (int row = 0; row < size; row++) {
-        for (int part = 0; row < job->band.rows && part < parts; part++) {
+        for (int64_t part = 0; row < job->band.rows && part < parts; part++) {
             FLOATS_AT(dense_row(job->band, row) + left + part * LANES) +=
                 job->sign * tile[row][part];
         }

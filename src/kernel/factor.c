@@ -80,16 +80,16 @@ void VARIANT(score_rows_thrice)(dense matrix, dense vectors, float *const scores
 
 INLINED void add_panel(int parts, dense panel, weighted_rows rows, float *sum) {
     floats sums[PANEL];
-    for (int part = 0; part < parts; part++) {
+    for (int64_t part = 0; part < parts; part++) {
         sums[part] = FLOATS_AT(sum + part * LANES);
     }
     for (int32_t next = 0; next < rows.count; next++) {
         const float *row = dense_row(panel, rows.index[next]);
-        for (int part = 0; part < parts; part++) {
+        for (int64_t part = 0; part < parts; part++) {
             sums[part] += rows.weight[next] * FLOATS_AT(row + part * LANES);
         }
     }
-    for (int part = 0; part < parts; part++) {
+    for (int64_t part = 0; part < parts; part++) {
         FLOATS_AT(sum + part * LANES) = sums[part];
     }
 }
@@ -134,13 +134,13 @@ void VARIANT(add_rows_twice)(dense matrix, weighted_rows rows, const float *othe
 
 INLINED void add_to_panel(int parts, dense panel, weighted_rows rows, const float *vector) {
     floats added[PANEL];
-    for (int part = 0; part < parts; part++) {
+    for (int64_t part = 0; part < parts; part++) {
         added[part] = FLOATS_AT(vector + part * LANES);
     }
     for (int32_t next = 0; next < rows.count; next++) {
         float *row = dense_row(panel, rows.index[next]);
         float weight = rows.weight[next];
-        for (int part = 0; part < parts; part++) {
+        for (int64_t part = 0; part < parts; part++) {
             FLOATS_AT(row + part * LANES) += weight * added[part];
         }
     }

@@ -20,28 +20,28 @@ INLINED void add_each_error(int parts, row_system system, const float *vector, f
         for (int at = 0; at < parts * LANES; at += LINE) {
             __builtin_prefetch(ahead + at);
         }
-        for (int64_t at = PANEL * LANES; at < width; at += LINE) {
+        for (int64_t at = (int64_t)PANEL * LANES; at < width; at += LINE) {
             __builtin_prefetch(ahead + at);
             for (int lane = 0; lane < LINE; lane += LANES) {
                 products[lane / LANES % 2] +=
                     FLOATS_AT(vector + at + lane) * FLOATS_AT(row + at + lane);
             }
         }
-        for (int part = 0; part < parts; part++) {
+        for (int64_t part = 0; part < parts; part++) {
             products[part % 2] += FLOATS_AT(vector + part * LANES) * FLOATS_AT(row + part * LANES);
         }
         float error = (system.pull ? system.pull[next] : 0) -
                       rows.weight[next] * sum_lanes(products[0] + products[1]);
-        for (int part = 0; part < parts; part++) {
+        for (int64_t part = 0; part < parts; part++) {
             sums[part] += error * FLOATS_AT(row + part * LANES);
         }
-        for (int64_t at = PANEL * LANES; at < width; at += LINE) {
+        for (int64_t at = (int64_t)PANEL * LANES; at < width; at += LINE) {
             for (int lane = 0; lane < LINE; lane += LANES) {
                 FLOATS_AT(sum + at + lane) += error * FLOATS_AT(row + at + lane);
             }
         }
     }
-    for (int part = 0; part < parts; part++) {
+    for (int64_t part = 0; part < parts; part++) {
         FLOATS_AT(sum + part * LANES) += sums[part];
     }
 }

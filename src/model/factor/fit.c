@@ -85,7 +85,8 @@ static thaw_status weigh_rows(const fitting *work, thaw_side side, float **scale
     ALLOCATE(work->job->context, work->scratch, *scale, pattern->rows);
     for (int32_t row = 0; row < pattern->rows; row++) {
         double count = row_of(pattern, row).count;
-        (*scale)[row] = work->model->is_implicit ? count > 0 : (float)(count / (count + usual));
+        (*scale)[row] =
+            work->model->is_implicit ? (float)(count > 0) : (float)(count / (count + usual));
         total += (*scale)[row];
         active += count > 0;
     }
@@ -135,7 +136,7 @@ static thaw_status measure_covariance(const fitting *work, thaw_side side, const
     TRY(dense_allocate(work->job->context, &scratch, own->factors.rows - 1, own->factors.columns,
                        &errors));
     for (int32_t row = 0; row < errors.rows; row++) {
-        active += row_scale[row] > 0;
+        active += (float)(row_scale[row] > 0);
     }
     for (int32_t row = 0; row < errors.rows; row++) {
         float *error = dense_row(errors, row);

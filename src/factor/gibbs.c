@@ -191,7 +191,7 @@ static thaw_status open_side(thaw_context *context, arena *memory, chain *run, i
     float *scale = NULL;
     ALLOCATE(context, memory, scale, pattern->rows);
     for (int32_t row = 0; row < pattern->rows; row++) {
-        scale[row] = row_of(pattern, row).count > 0;
+        scale[row] = row_of(pattern, row).count > 0 ? 1.0F : 0.0F;
         own->active += row_of(pattern, row).count > 0;
         own->longest = MAX(own->longest, row_of(pattern, row).count);
     }

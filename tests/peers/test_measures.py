@@ -3,13 +3,10 @@
 import ctypes
 import io
 import itertools
-import os
 
 import numpy as np
 import pytest
 
-# The naive method needs none of what dcor would spend many seconds compiling.
-os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
 dcor = pytest.importorskip("dcor")
 
 # In the order of the C enum.

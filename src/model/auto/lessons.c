@@ -220,8 +220,8 @@ static thaw_status ask_round(thaw_context *context, arena *memory, asking *job) 
     int32_t room[2] = {job->turn == 0 ? share : 0, share / ROUNDS}; /* by whether hidden */
     int32_t count = 0;
     TRY(rehearsal_reveal(context, &scratch, job->stage, job->turn, &job->revealed));
-    ALLOCATE(context, &scratch, job->users, 2 * share);
-    ALLOCATE(context, &scratch, job->first_case, 2 * share);
+    ALLOCATE(context, &scratch, job->users, 2 * (int64_t)share);
+    ALLOCATE(context, &scratch, job->first_case, 2 * (int64_t)share);
     for (int32_t next = 0; next < users; next++) {
         int32_t user =
             (int32_t)((next + (int64_t)users * job->stage->number / job->plan->rehearsals) % users);

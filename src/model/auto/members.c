@@ -39,7 +39,7 @@ static thaw_status fit_appeal(const training *job, dense *appeal) {
     TRY(dense_allocate(job->context, job->memory, table.features->columns + 1, APPEALS, appeal));
     ALLOCATE(job->context, &scratch, scale, items);
     for (int32_t item = 0; item < items; item++) {
-        scale[item] = base->raters[item] > 0;
+        scale[item] = base->raters[item] > 0 ? 1.0F : 0.0F;
         dense_row(targets, item)[APPEAL_LOG] = relative_count(base->likers[item], mean);
         dense_row(targets, item)[APPEAL_COUNT] = (float)(base->likers[item] / mean - 1);
     }

@@ -8,7 +8,7 @@
 static const float PRIOR_EVENTS[2] = {[THAW_USERS] = 0.05F, [THAW_ITEMS] = 10};
 
 /* A few events are a sample of a user's tastes, not the whole, so they get a heavier penalty. */
-enum { SHORT_HISTORY = 400 };
+static const float SHORT_HISTORY = 400;
 
 static bool is_as_trained(const dataset *data, thaw_side side, const profile *who) {
     return side == THAW_USERS && who->index >= 0 && who->index < count_of(data, side) &&
@@ -72,7 +72,7 @@ void factors_embed(factor_scorer *self, thaw_side side, const profile *who, bool
     if (model->is_implicit) {
         terms.penalty = side == THAW_USERS
                             ? (float)model->penalty * SHORT_HISTORY /
-                                  (float)(history.count * history.count + SHORT_HISTORY / 4)
+                                  ((float)history.count * (float)history.count + SHORT_HISTORY / 4)
                             : 0;
     } else {
         self->shared.kernel->score_rows(own->precision, NULL, own->precision.rows, expected,

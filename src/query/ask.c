@@ -64,9 +64,10 @@ static void measure_covariance(const questioner *self) {
         for (int32_t row = 0; row < some.rows; row++) {
             write_answers(self, first + row, dense_row(some, row));
         }
-        dense_multiply(&(thaw_context){.threads = 1},
-                       (product){.a = some, .transpose_a = true, .b = some, .keep = first > 0},
-                       self->covariance);
+        dense_multiply(
+            &(thaw_context){.threads = 1},
+            (product){.a = some, .transpose_a = true, .b = some, .keep = first > 0 ? 1.0F : 0.0F},
+            self->covariance);
     }
     for (int32_t row = 0; row < POOL; row++) {
         for (int32_t column = 0; column < POOL; column++) {

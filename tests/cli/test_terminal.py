@@ -90,7 +90,9 @@ def test_the_bar_is_erased_before_the_facts(start):
     terminal = start("train", "-", "-o", "m")
     terminal.feed_until_bar()
     terminal.process.stdin.close()
-    assert terminal.finish().split("\r\x1b[K")[-1].startswith("key")
+    notice, heading, *_ = terminal.finish().split("\r\x1b[K")[-1].splitlines()
+    assert notice.startswith("thaw: merged")
+    assert heading.startswith("key")
 
 
 def test_ctrl_c_leaves_the_old_model(start, shop):

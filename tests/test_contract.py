@@ -316,3 +316,11 @@ def test_event_kinds_weigh_and_exclude(shop):
     again = shop.items("--user", "me", "-n", 30, "--exclude-events", "purchase")
     assert "i2" in again
     assert "i0" not in again
+
+
+@pytest.mark.parametrize("model", ["auto", "ease", "ibcf"])
+def test_two_dislikes_do_not_make_a_recommendation(shop):
+    rows = [(*row, "purchase") for row in two_camps(rated=False)]
+    rows += [(f"u{n}", item, "dislike") for n in range(40) for item in ("bad", "worse")]
+    shop.train([*rows, ("me", "bad", "dislike")], header=["user", "item", "event"])
+    assert "worse" not in shop.items("--user", "me", "-n", 10)

@@ -37,13 +37,19 @@ float ease_entry(const feedback *meaning, double value) {
     return (float)preference_of(meaning, value);
 }
 
+/* A dislike counts against its neighbours only in a query. Were it learned from too, two dislikes
+ * would multiply into a recommendation. */
+static float learned_entry(const feedback *meaning, double value) {
+    return fmaxf(ease_entry(meaning, value), 0);
+}
+
 static thaw_status fit(const training *job, void *state) {
     SCRATCH(scratch);
     ease_model *model = state;
     sparse entries = job->data->matrix;
     ALLOCATE(job->context, &scratch, entries.value, sparse_count(&entries));
     for (int64_t at = 0; at < sparse_count(&entries); at++) {
-        entries.value[at] = ease_entry(&job->data->meaning, job->data->matrix.value[at]);
+        entries.value[at] = learned_entry(&job->data->meaning, job->data->matrix.value[at]);
     }
     double noise = noise_level(job->base, job->data);
     return ease_fit(job->context, job->memory, &entries, model->regularisation * noise * noise,
@@ -82,9 +88,10 @@ static void regress_item(const ease_scorer *self, const profile *item, const int
     memset(self->sums, 0, (size_t)trained * sizeof *self->sums);
     for (int32_t next = 0; next < users.count; next++) {
         sparse_row row = row_of(&data->matrix, users.index[next]);
-        float entry = ease_entry(&data->meaning, value_at(users, next));
+        float entry = learned_entry(&data->meaning, value_at(users, next));
         for (int32_t at = 0; at < row.count; at++) {
-            self->entries[row.index[at]] += entry * ease_entry(&data->meaning, value_at(row, at));
+            self->entries[row.index[at]] +=
+                entry * learned_entry(&data->meaning, value_at(row, at));
         }
     }
     ease_score(self->shared.kernel, weights, (weighted_rows){trained, every, self->entries},

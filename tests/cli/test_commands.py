@@ -40,6 +40,8 @@ def test_train_says_what_it_understood_unless_quiet(thaw):
     ],
 )
 def test_train_options_change_the_model(thaw, option):
+    lines = Path("ratings.csv").read_text().splitlines(keepends=True)
+    Path("ratings.csv").write_text("".join(lines[:300]))
     thaw("train", "ratings.csv", "-o", "plain")
     thaw("train", "-", "-o", "piped", input=Path("ratings.csv").read_text())
     thaw("train", "ratings.csv", "-o", "changed", *option.split())

@@ -90,8 +90,9 @@ def test_the_bar_is_erased_before_the_facts(start):
     terminal = start("train", "-", "-o", "m")
     terminal.feed_until_bar()
     terminal.process.stdin.close()
-    notice, heading, *_ = terminal.finish().split("\r\x1b[K")[-1].splitlines()
-    assert notice.startswith("thaw: merged")
+    # A notice erases the bar too, and the bar may or may not be drawn again after it.
+    lines = terminal.finish().split("\r\x1b[K")[-1].splitlines()
+    heading = lines[1] if lines[0].startswith("thaw: merged") else lines[0]
     assert heading.startswith("key")
 
 

@@ -25,7 +25,7 @@ def test_it_beats_the_other_models_on_a_shops_next_days(thaw, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "setting", ["affinity=yes", "csrnet=backbone=none folds=2 rank=2 units=16 epochs=2 sweeps=40"]
+    "setting", ["affinity=yes", "csrnet=backbone=none folds=2 units=16 epochs=2 sweeps=40"]
 )
 def test_csrnet_can_be_a_member(thaw, tmp_path, setting):
     shop = Workshop(thaw, tmp_path, "auto")

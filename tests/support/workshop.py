@@ -20,9 +20,9 @@ def settings(*pairs):
     return tuple(word for pair in pairs for word in ("--set", pair))
 
 
-# Settings that keep a model's tests quick and offline. two_camps needs two factors.
+# Settings that keep a model's tests quick and offline.
 QUICK = {
-    "csrnet": settings("backbone=random", "folds=2", "rank=2", "units=16", "epochs=2", "sweeps=40")
+    "csrnet": settings("backbone=random", "folds=2", "units=16", "epochs=2", "sweeps=40")
 }
 
 

@@ -82,6 +82,9 @@ THAW_API int thaw_table_find(const thaw_table *table, const char *name);
 THAW_API const char *thaw_table_text(const thaw_table *table, int64_t row, int column);
 /* An integer or real cell; NaN for an undefined value and for any other cell. */
 THAW_API double thaw_table_number(const thaw_table *table, int64_t row, int column);
+/* A whole column, as the two above give it, into an array with an element for each row. */
+THAW_API void thaw_table_texts(const thaw_table *table, int column, const char **cells);
+THAW_API void thaw_table_numbers(const thaw_table *table, int column, double *cells);
 THAW_API void thaw_table_free(thaw_table *table);
 
 typedef enum thaw_format { THAW_CSV, THAW_JSON, THAW_ALIGNED } thaw_format;
@@ -119,6 +122,31 @@ THAW_API THAW_CHECKED thaw_status thaw_data_add_attribute(thaw_context *context,
                                                           thaw_side side, const char *id,
                                                           const char *name, const char *value);
 
+/* What a column's cells are, and how a missing one is marked. */
+typedef enum thaw_storage {
+    THAW_STRINGS, /* const char *; NULL. A list has bars between its members. */
+    THAW_INT32S,  /* INT32_MIN */
+    THAW_INT64S,  /* INT64_MIN */
+    THAW_FLOATS,  /* NaN */
+    THAW_DOUBLES, /* NaN */
+    THAW_TIMES,   /* double, in Unix seconds; NaN */
+} thaw_storage;
+
+typedef struct thaw_column {
+    const char *name; /* its heading; NULL for none */
+    thaw_storage storage;
+    const void *cells; /* one for each row */
+} thaw_column;
+
+/* A borrowed data frame: `count` columns of `rows` cells, or else a stream of Arrow's C interface,
+ * which is read to its end and left for the caller to release. */
+typedef struct thaw_frame {
+    const thaw_column *columns;
+    int count;
+    int64_t rows;
+    struct ArrowArrayStream *stream;
+} thaw_frame;
+
 /* What a file does not say of itself. Each is NULL unless reading stops and asks for it;
  * docs/input.md has the rules. */
 typedef struct thaw_read_options {
@@ -129,6 +157,9 @@ typedef struct thaw_read_options {
     const char *dates;     /* "dmy" or "mdy" */
     const char *decimal;   /* "point" or "comma" */
     const char *unrated;   /* what marks no rating; a table of users by items needs it */
+    /* Read in place of the file, whose path then only names it in messages. The rules are a file's,
+     * but a row without its rating or count is an error unless `unrated` is given. */
+    const thaw_frame *frame;
 } thaw_read_options;
 
 /* Each adds a file's rows. The path "-" is standard input, and `options` may be NULL. A failure
@@ -139,6 +170,9 @@ THAW_API THAW_CHECKED thaw_status thaw_data_read_events(thaw_context *context, t
 THAW_API THAW_CHECKED thaw_status thaw_data_read_attributes(thaw_context *context, thaw_data *data,
                                                             thaw_side side, const char *path,
                                                             const thaw_read_options *options);
+/* Ids are always text. This is the type of the columns that the events' ids came in, so that a host
+ * can give them back alike: THAW_TEXT for a file's, or where frames differed. */
+THAW_API thaw_type thaw_data_id_type(const thaw_data *data, thaw_side side);
 THAW_API void thaw_data_free(thaw_data *data);
 
 /* Reads a file of ids into a table with the column `id`. */
@@ -187,6 +221,32 @@ THAW_API THAW_CHECKED thaw_status thaw_model_save(thaw_context *context, const t
 /* Maps the file: replace it by renaming, as thaw_model_save does, never by writing into it. */
 THAW_API THAW_CHECKED thaw_status thaw_model_load(thaw_context *context, const char *path,
                                                   thaw_model **model);
+/* Sets `size` to that of the model's file, and fills `bytes` with as much of it as there is `room`
+ * for. Call it with no room to learn the size. */
+THAW_API THAW_CHECKED thaw_status thaw_model_to_bytes(thaw_context *context,
+                                                      const thaw_model *model, void *bytes,
+                                                      int64_t room, int64_t *size);
+/* Loads a copy of a model file's bytes. */
+THAW_API THAW_CHECKED thaw_status thaw_model_from_bytes(thaw_context *context, const void *bytes,
+                                                        int64_t size, thaw_model **model);
+/* thaw_data_id_type of the data that it was trained on. The model's file keeps it. */
+THAW_API thaw_type thaw_model_id_type(const thaw_model *model, thaw_side side);
+/* The users or the items that training saw: one column, `user` or `item`. */
+THAW_API THAW_CHECKED thaw_status thaw_model_ids(thaw_context *context, const thaw_model *model,
+                                                 thaw_side side, thaw_table **ids);
+
+/* values[row * stride + dimension], with the rows in the order of thaw_model_ids. */
+typedef struct thaw_embeddings {
+    const float *values; /* lives as long as the model */
+    int64_t rows;
+    int64_t dimensions;
+    int64_t stride;
+} thaw_embeddings;
+
+/* The learned factors, in a space that users and items share. Fails if the model has none. */
+THAW_API THAW_CHECKED thaw_status thaw_model_embeddings(thaw_context *context,
+                                                        const thaw_model *model, thaw_side side,
+                                                        thaw_embeddings *embeddings);
 /* What the model is and what it understood of its data: `key,value`. */
 THAW_API THAW_CHECKED thaw_status thaw_model_describe(thaw_context *context,
                                                       const thaw_model *model, thaw_table **facts);

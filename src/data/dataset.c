@@ -92,6 +92,7 @@ thaw_status dataset_build(thaw_context *context, arena *memory, const thaw_data 
                         &data->encoders[side]));
         TRY(encode_rows(context, memory, &data->encoders[side], &data->attributes[side], NULL,
                         &data->features[side]));
+        data->id_type[side] = (int32_t)log->id_type[side];
         numbers.index_of[side] = index_of;
         numbers.count[side] = count_of(data, side);
     }

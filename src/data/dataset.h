@@ -10,7 +10,8 @@
 typedef struct dataset {
     uint64_t seed;
     feedback meaning;
-    names ids[2]; /* by thaw_side, as are the other pairs */
+    names ids[2];       /* by thaw_side, as are the other pairs */
+    int32_t id_type[2]; /* a thaw_type */
     event_rows events;
     int64_t merged; /* how many rows repeated another */
     sparse matrix;  /* users x items, of feedback_value */

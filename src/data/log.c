@@ -40,6 +40,10 @@ void thaw_data_free(thaw_data *data) {
     }
 }
 
+thaw_type thaw_data_id_type(const thaw_data *data, thaw_side side) {
+    return data->id_type[side == THAW_ITEMS];
+}
+
 thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side, const char *id,
                        int32_t *index) {
     if (!id || (side != THAW_USERS && side != THAW_ITEMS)) {

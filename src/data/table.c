@@ -116,6 +116,18 @@ double thaw_table_number(const thaw_table *table, int64_t row, int column) {
     return found ? found->number : NAN;
 }
 
+void thaw_table_texts(const thaw_table *table, int column, const char **cells) {
+    for (int64_t row = 0; row < table->rows; row++) {
+        cells[row] = thaw_table_text(table, row, column);
+    }
+}
+
+void thaw_table_numbers(const thaw_table *table, int column, double *cells) {
+    for (int64_t row = 0; row < table->rows; row++) {
+        cells[row] = thaw_table_number(table, row, column);
+    }
+}
+
 void thaw_table_free(thaw_table *table) {
     if (table) {
         arena_free(&table->own);

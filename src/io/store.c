@@ -241,16 +241,60 @@ static thaw_status write_sections(thaw_context *context, const void *content, FI
     return THAW_OK;
 }
 
-thaw_status store_save(thaw_context *context, const char *path, store_function describe,
-                       void *content) {
+static ssize_t fill_sink(void *shared, const char *bytes, size_t size) {
+    byte_sink *sink = shared;
+    if (sink->size < sink->room) {
+        memcpy(sink->bytes + sink->size, bytes, MIN(size, (size_t)(sink->room - sink->size)));
+    }
+    sink->size += (int64_t)size;
+    return (ssize_t)size;
+}
+
+static thaw_status write_to_sink(thaw_context *context, const sections *all, byte_sink *sink) {
+    FILE *stream = fopencookie(sink, "w", (cookie_io_functions_t){.write = fill_sink});
+    if (!stream) {
+        return FAIL(context, THAW_NO_MEMORY, "out of memory");
+    }
+    thaw_status status = write_sections(context, all, stream);
+    fclose(stream);
+    return status;
+}
+
+/* To the sink if there is one, and otherwise to the path. */
+static thaw_status save(thaw_context *context, const char *path, byte_sink *sink,
+                        store_function describe, void *content) {
     SCRATCH(scratch);
     sections all = {0};
     TRY(describe((store){.context = context, .memory = &scratch, .sections = &all}, content));
     order_by_width(&all);
-    thaw_status status = fill_header(&all) ? replace_file(context, path, write_sections, &all)
-                                           : FAIL(context, THAW_NO_MEMORY, "out of memory");
+    thaw_status status = !fill_header(&all) ? FAIL(context, THAW_NO_MEMORY, "out of memory")
+                         : sink             ? write_to_sink(context, &all, sink)
+                                            : replace_file(context, path, write_sections, &all);
     json_decref(all.header);
     return status;
+}
+
+thaw_status store_save(thaw_context *context, const char *path, store_function describe,
+                       void *content) {
+    return save(context, path, NULL, describe, content);
+}
+
+thaw_status store_save_bytes(thaw_context *context, byte_sink *sink, store_function describe,
+                             void *content) {
+    return save(context, NULL, sink, describe, content);
+}
+
+thaw_status mapping_copy(thaw_context *context, const void *bytes, int64_t size, mapping *mapped) {
+    if (size <= 8) {
+        return FAIL(context, THAW_BAD_INPUT, "these bytes are too few to be a thaw model");
+    }
+    void *copy =
+        mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy == MAP_FAILED) {
+        return FAIL(context, THAW_NO_MEMORY, "out of memory");
+    }
+    *mapped = (mapping){memcpy(copy, bytes, (size_t)size), (size_t)size};
+    return THAW_OK;
 }
 
 /* `expected` completes "it is not ...". */
@@ -312,7 +356,7 @@ static thaw_status check_format(thaw_context *context, const sections *all) {
 static thaw_status load_sections(store file, const char *path, store_function describe,
                                  void *content, mapping *mapped) {
     const char *expected = "a thaw model; 'thaw train' makes one";
-    TRY(map_file(file.context, path, expected, mapped));
+    TRY(mapped->bytes ? THAW_OK : map_file(file.context, path, expected, mapped));
     TRY(read_header(file.context, *mapped, expected, file.sections));
     TRY(check_format(file.context, file.sections));
     TRY(describe(file, content));

@@ -28,7 +28,22 @@ typedef struct mapping {
     size_t size;
 } mapping;
 
-/* Loaded arrays are read-only, and point into `mapped`. Close it even after a failure. */
+/* Memory that takes a file's first `room` bytes, and counts them all. */
+typedef struct byte_sink {
+    char *bytes;
+    int64_t room;
+    int64_t size;
+} byte_sink;
+
+THAW_CHECKED thaw_status store_save_bytes(thaw_context *context, byte_sink *sink,
+                                          store_function describe, void *content);
+
+/* A mapping that holds a copy of a file's bytes. */
+THAW_CHECKED thaw_status mapping_copy(thaw_context *context, const void *bytes, int64_t size,
+                                      mapping *mapped);
+
+/* Loaded arrays are read-only, and point into `mapped`. Close it even after a failure. If it comes
+ * filled, the path only names it in messages. */
 THAW_CHECKED thaw_status store_load(thaw_context *context, arena *memory, const char *path,
                                     store_function describe, void *content, mapping *mapped);
 void mapping_close(mapping *mapped);

@@ -159,6 +159,9 @@ thaw_status store_dataset(store file, dataset *data) {
     for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
         store part = store_part(file, side_name(side));
         TRY(store_names(store_part(part, "ids"), &data->ids[side]));
+        if (store_has(part, "id_type", data->id_type[side] == THAW_TEXT ? NULL : data)) {
+            TRY(store_count(part, "id_type", &data->id_type[side], THAW_REAL));
+        }
         TRY(store_attributes(store_part(part, "attributes"), &data->attributes[side],
                              count_of(data, side)));
         TRY(store_encoder(store_part(part, "encoder"), &data->encoders[side],

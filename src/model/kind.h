@@ -91,6 +91,8 @@ typedef struct model_kind {
     learning_curves (*curves)(const void *state);
     /* Optional: whether answers read the events' times, which --strip must then keep. */
     bool (*uses_times)(const void *state);
+    /* Optional: the factors of the trained users or items, which other rows may follow. */
+    dense (*embeddings)(const void *state, thaw_side side);
     /* Optional: what `thaw clusters` shows. */
     const cluster_record *(*clusters)(const void *state, thaw_side side);
 } model_kind;

@@ -148,3 +148,18 @@ thaw_status thaw_model_load(thaw_context *context, const char *path, thaw_model 
     TRY(model_new(context, model));
     return keep_if_whole(load(context, path, *model), model);
 }
+
+thaw_status thaw_model_to_bytes(thaw_context *context, const thaw_model *model, void *bytes,
+                                int64_t room, int64_t *size) {
+    byte_sink sink = {bytes, room};
+    thaw_status status = store_save_bytes(context, &sink, store_model, (thaw_model *)model);
+    *size = sink.size;
+    return status;
+}
+
+thaw_status thaw_model_from_bytes(thaw_context *context, const void *bytes, int64_t size,
+                                  thaw_model **model) {
+    TRY(model_new(context, model));
+    TRY(keep_if_whole(mapping_copy(context, bytes, size, &(*model)->file), model));
+    return keep_if_whole(load(context, "these bytes", *model), model);
+}

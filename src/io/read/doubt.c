@@ -65,7 +65,7 @@ size_t pointed_length(const char *text) {
 
 bool has_pointed_ids(input *file, const table_top *top, int column) {
     const char *example = NULL;
-    for (int at = top->count - 1; at >= 0; at--) {
+    for (int at = top->count - 1; !top->types && at >= 0; at--) {
         const char *id = top->rows[at].fields[column];
         if (*id && !pointed_length(id)) {
             return false;

@@ -82,6 +82,9 @@ static thaw_status recognise(input *file, void *shared, const table_top *top) {
     for (role id = ROLE_USER; id <= ROLE_ITEM; id++) {
         int column = job->found.column[id];
         job->is_pointed[id] = column >= 0 && has_pointed_ids(file, top, column);
+        thaw_type type = column >= 0 && top->types ? top->types[column] : THAW_TEXT;
+        thaw_type *kept = &job->data->id_type[id];
+        *kept = job->data->count == 0 || *kept == type ? type : THAW_TEXT;
     }
     if (job->found.is_wide) {
         job->found.column[ROLE_TIME] = NO_COLUMN;

@@ -8,6 +8,10 @@ void skip_row(input *file, skip_reason reason, int64_t line) {
     }
 }
 
+static const char *line_word(const input *file) {
+    return file->options.frame ? "row" : "line";
+}
+
 static void report_skipped(const input *file) {
     static const char *const reasons[SKIP_REASONS] = {
         [SKIP_TITLE] = "above the table",       [SKIP_COMMENT] = "of comment",
@@ -16,8 +20,8 @@ static void report_skipped(const input *file) {
     for (skip_reason reason = 0; reason < SKIP_REASONS; reason++) {
         long long count = file->skipped[reason].count;
         if (count > 0) {
-            REMARK(file, "skipped %lld row%s %s, %sat line %lld", count, count > 1 ? "s" : "",
-                   reasons[reason], count > 1 ? "the first " : "",
+            REMARK(file, "skipped %lld row%s %s, %sat %s %lld", count, count > 1 ? "s" : "",
+                   reasons[reason], count > 1 ? "the first " : "", line_word(file),
                    (long long)file->skipped[reason].first_line);
         }
     }
@@ -47,7 +51,7 @@ thaw_status read_input(thaw_context *context, const char *path, const thaw_read_
     if (status == THAW_OK) {
         report_skipped(&file);
     } else if (status == THAW_BAD_INPUT && file.line > 0) {
-        set_message(context, "%s, line %lld: %s", file.name, (long long)file.line,
+        set_message(context, "%s, %s %lld: %s", file.name, line_word(&file), (long long)file.line,
                     context->message);
     } else if (status != THAW_CANCELLED) {
         set_message(context, "%s: %s", file.name, context->message);

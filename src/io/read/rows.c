@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/parallel.h"
+#include "io/read/frame.h"
 #include "io/read/header.h"
 #include "io/read/json.h"
 #include "io/read/separator.h"
@@ -200,6 +201,9 @@ static thaw_status read_delimited(delimited *table) {
 }
 
 thaw_status read_rows(input *file, const row_reader *reader) {
+    if (file->options.frame) {
+        return read_frame(file, reader);
+    }
     delimited *table = NULL;
     ALLOCATE(file->context, &file->memory, table, 1);
     table->file = file;

@@ -13,7 +13,8 @@ typedef struct table_top {
     const text_row *header; /* NULL if there is none */
     const text_row *rows;   /* the first that have data; there may be none */
     int count;
-    int separator; /* 0 for JSON */
+    int separator;          /* 0 for JSON */
+    const thaw_type *types; /* of a frame's columns; NULL for a file */
 } table_top;
 
 typedef struct row_reader {

@@ -176,6 +176,10 @@ static bool uses_times(const void *state) {
     return true;
 }
 
+static dense embeddings(const void *state, thaw_side side) {
+    return ((const auto_model *)state)->fitted.habits.sides[side].factors;
+}
+
 const model_kind auto_kind = {
     .name = "auto",
     .summary = "A blend of the other models, learned on simulated newcomers; needs no options",
@@ -192,4 +196,5 @@ const model_kind auto_kind = {
     .explain = auto_explain,
     .similar = auto_similar,
     .uses_times = uses_times,
+    .embeddings = embeddings,
 };

@@ -105,6 +105,13 @@ static const cluster_record *clusters(const void *state, thaw_side side) {
     return stage_one_clusters(&((const csrnet *)state)->first, side);
 }
 
+static dense embeddings(const void *state, thaw_side side) {
+    const stage_one *first = &((const csrnet *)state)->first;
+    dense factors = first->embeddings[side];
+    factors.columns = first->rank;
+    return factors;
+}
+
 const model_kind csrnet_kind = {
     .name = "csrnet",
     .summary = "CSRNet: clustered factors, then ResNet-50, a Bi-GRU and an AUGRU",
@@ -120,6 +127,7 @@ const model_kind csrnet_kind = {
     .predict = csrnet_predict,
     .similar = csrnet_similar,
     .uses_times = uses_times,
+    .embeddings = embeddings,
     .curves = curves,
     .clusters = clusters,
 };

@@ -18,8 +18,12 @@
 #define FACTOR_FUNCTIONS                                                                           \
     .state_size = sizeof(factor_model), .store = factors_store, .extend = factors_extend,          \
     .begin = factors_begin, .rank = factors_rank, .predict = factors_predict,                      \
-    .explain = factors_explain, .similar = factors_similar
+    .explain = factors_explain, .similar = factors_similar, .embeddings = embeddings
 /* clang-format on */
+
+static dense embeddings(const void *state, thaw_side side) {
+    return ((const factor_model *)state)->sides[side].factors;
+}
 
 static thaw_status fit_mf(const training *job, void *state) {
     ((factor_model *)state)->is_implicit = !has_ratings(job->data);

@@ -6,7 +6,7 @@
 #include "eval/report/page.h"
 
 /* Defined by cmake/report.cmake. */
-extern const char clusters_page[], clusters_script[];
+extern const char clusters_body[], clusters_script[];
 
 enum { MOST_DRAWN_POINTS = 5000, MOST_TREE_STEPS = 2000 };
 
@@ -105,7 +105,7 @@ static const struct {
 thaw_status thaw_clusters_report_save(thaw_context *context, const thaw_model *model,
                                       const char *title, const char *path) {
     SCRATCH(memory);
-    page report = {clusters_page, clusters_script, {{"words"}, {"clusters"}}};
+    page report = {clusters_body, clusters_script, {{"words"}, {"clusters"}}};
     TRY(page_words(context, &memory, title, &report.tables[0].table));
     TRY(tabulate_clusters(context, &memory, model, &report.tables[1].table));
     for (int at = 0; at < COUNT_OF(drawn_tables); at++) {

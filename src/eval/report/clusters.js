@@ -150,7 +150,7 @@ function showSide(data, side, heading) {
   return `${counted(clusters.length, "cluster")} of ${side}s`;
 }
 
-function showClusters(data) {
+function showReport(data) {
   showFrame(data.words, "thaw clusters");
   byId("verdict").textContent = `${showSide(data, "user", "Users")} and ${showSide(data, "item", "Items")}`;
   document.body.dataset.state = "complete";

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Defined by cmake/report.cmake. */
-extern const char report_style[], report_charts[], chart_library[], chart_licence[];
+extern const char page_frame[], report_style[], report_charts[], chart_library[], chart_licence[];
 
 /* JSON must be UTF-8, which a file's name need not be. */
 static thaw_status as_utf8(thaw_context *context, arena *memory, const char *text, char **valid) {
@@ -77,12 +77,14 @@ static void put_inert(const char *json, FILE *stream) {
     }
 }
 
+/* The frame has an "@" for each part. The last is the data. */
 static thaw_status write_page(thaw_context *context, const void *content, FILE *stream) {
     const page *shown = content;
-    const char *parts[] = {report_style, chart_library, report_charts, shown->script, NULL};
+    const char *parts[] = {report_style,  chart_library, report_charts,
+                           shown->script, shown->body,   NULL};
     SCRATCH_TEXT(json);
     TRY(capture(context, write_json, content, &json));
-    const char *rest = shown->html;
+    const char *rest = page_frame;
     for (int at = 0; at < COUNT_OF(parts); at++) {
         size_t length = strcspn(rest, "@");
         fwrite(rest, 1, length, stream);

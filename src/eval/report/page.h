@@ -7,9 +7,8 @@
 enum { MOST_PAGE_TABLES = 16 };
 
 typedef struct page {
-    /* Has a line "@" for each of the style, Chart.js, charts.js, the script and the data. */
-    const char *html;
-    const char *script;
+    const char *body;   /* the header and the main part, which page.html frames */
+    const char *script; /* defines showReport(data) */
     struct page_table {
         const char *name; /* NULL ends the list */
         thaw_table *table;

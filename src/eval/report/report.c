@@ -4,7 +4,7 @@
 #include "eval/report/page.h"
 
 /* Defined by cmake/report.cmake. */
-extern const char report_page[], report_script[];
+extern const char report_body[], report_script[];
 
 static thaw_status tabulate_words(thaw_context *context, arena *memory, const thaw_evaluation *done,
                                   const char *title, thaw_table **table) {
@@ -26,7 +26,7 @@ static thaw_status compose(thaw_context *context, arena *memory, const thaw_eval
                   {"folds", tabulate_folds},     {"facts", tabulate_facts},
                   {"curves", tabulate_curves},   {"distribution", tabulate_distribution},
                   {"heat", tabulate_heat}};
-    *report = (page){report_page, report_script, {{"words"}}};
+    *report = (page){report_body, report_script, {{"words"}}};
     TRY(tabulate_words(context, memory, done, title, &report->tables[0].table));
     for (int at = 0; at < COUNT_OF(tables); at++) {
         report->tables[at + 1].name = tables[at].name;

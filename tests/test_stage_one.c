@@ -141,9 +141,10 @@ static void test_maps_and_descriptors_tell_camps_apart(void **state) {
             nearest = MAX(nearest, map[1][a][a]);
         }
         assert_near(nearest, 1, 0.05);
-        uint64_t bits = stage_one_descriptor(&made->first, (float *)map);
+        uint64_t bits = stage_one_descriptor(&made->first, 0,
+                                             dense_row(made->first.embeddings[THAW_USERS], user));
         if (user > 0) {
-            assert_int_equal(__builtin_popcountll(bits ^ earlier) < DESCRIPTOR_BITS / 4,
+            assert_int_equal(__builtin_popcountll(bits ^ earlier) < 64 / 4,
                              camp_of(made, THAW_USERS, user) ==
                                  camp_of(made, THAW_USERS, user - 1));
         }

@@ -7,8 +7,9 @@
 
 typedef struct cluster_record {
     int32_t clusters;
-    double silhouette; /* of the points that are not noise; 0 with fewer than two clusters */
-    texts aspects;     /* each cluster's key aspects, in words */
+    double silhouette;     /* of the points that are not noise; 0 with fewer than two clusters */
+    texts aspects;         /* each cluster's key aspects, in words */
+    uint64_t *descriptors; /* of each cluster's centre; made again after loading */
     condensed_tree tree;
     /* The users or items that were clustered, which are those with a history: */
     int32_t points;

@@ -2,6 +2,7 @@
 
 #include "data/table.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { TYPICAL_MEMBERS = 3 };
@@ -66,6 +67,9 @@ static thaw_status add_side(thaw_context *context, const thaw_model *model, thaw
             TRY(arena_print(context, &scratch, &typical, "%s%s%s", typical, at ? "; " : "",
                             title_or_id(&model->data, side, own->room[at].index)));
         }
+        char *descriptor = NULL;
+        TRY(arena_print(context, &scratch, &descriptor, "0x%016" PRIx64,
+                        record->descriptors[cluster]));
         const cell row[] = {{side_name(side)},
                             {.number = cluster + 1},
                             {.number = own->size},
@@ -73,7 +77,8 @@ static thaw_status add_side(thaw_context *context, const thaw_model *model, thaw
                             {.number = record->clusters > 1 ? record->silhouette : NAN},
                             {.number = noise},
                             {text_at(&record->aspects, cluster)},
-                            {typical}};
+                            {typical},
+                            {descriptor}};
         TRY(table_add_row(context, table, row));
     }
     return THAW_OK;
@@ -88,7 +93,8 @@ thaw_status tabulate_clusters(thaw_context *context, arena *memory, const thaw_m
                                        {"silhouette", THAW_REAL},
                                        {"noise", THAW_REAL},
                                        {"aspects"},
-                                       {"typical"}};
+                                       {"typical"},
+                                       {"descriptor"}};
     TRY(require_clusters(context, model));
     TRY(table_begin(context, memory, headings, COUNT_OF(headings), table));
     TRY(add_side(context, model, THAW_USERS, *table));

@@ -2,6 +2,7 @@
 
 import csv
 import html
+import itertools
 import random
 import re
 from pathlib import Path
@@ -74,6 +75,8 @@ def test_clusters_have_sizes_aspects_and_members(thaw, train):
     for kind, row in enumerate(rows[3:]):
         assert f"genres: {GENRES[kind]}" in row["aspects"].split("; ")
         assert row["typical"].count(f"{MARKUP} {kind}") == 3
+    for one, other in itertools.combinations([int(row["descriptor"], 16) for row in rows[:3]], 2):
+        assert (one ^ other).bit_count() > 8
     assert thaw.rows("clusters", train(*ATTRIBUTES, *LARGE, "--strip")) == rows
 
 

@@ -52,21 +52,33 @@ thaw_status stage_one_embed_trained(const training *job, stage_one *fitted) {
     return THAW_OK;
 }
 
+static thaw_status describe_clusters(const training *job, const stage_one *fitted) {
+    for (side_clusters *own = fitted->sides; own < fitted->sides + 2; own++) {
+        ALLOCATE(job->context, job->memory, own->record.descriptors, own->record.clusters);
+        for (int32_t cluster = 0; cluster < own->record.clusters; cluster++) {
+            own->record.descriptors[cluster] =
+                stage_one_descriptor(fitted, job->data->seed, dense_row(own->centres, cluster));
+        }
+    }
+    return THAW_OK;
+}
+
 thaw_status stage_one_prepare(const training *job, stage_one *fitted) {
-    if (fitted->tests) {
+    if (fitted->embeddings[THAW_USERS].at) {
         return THAW_OK; /* fitting has done it */
     }
     TRY(stage_one_embed_trained(job, fitted));
-    return stage_one_draw_tests(job, fitted);
+    return describe_clusters(job, fitted);
 }
 
 thaw_status stage_one_fit(const training *job, stage_one *fitted) {
     *fitted = (stage_one){.options = fitted->options};
     TRY(stage_one_factorise(job, fitted));
-    TRY(stage_one_prepare(job, fitted));
+    TRY(stage_one_embed_trained(job, fitted));
     ALLOCATE(job->context, job->memory, fitted->sides, 2);
     TRY(stage_one_cluster(job, fitted, THAW_USERS));
-    return stage_one_cluster(job, fitted, THAW_ITEMS);
+    TRY(stage_one_cluster(job, fitted, THAW_ITEMS));
+    return describe_clusters(job, fitted);
 }
 
 static thaw_status store_side(store file, const stage_one *fitted, int32_t count,

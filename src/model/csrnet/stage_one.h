@@ -12,7 +12,6 @@ enum {
     ANCHORS = 32,
     MAP_CHANNELS = 3,
     MAP_FLOATS = MAP_CHANNELS * ANCHORS * ANCHORS,
-    DESCRIPTOR_BITS = 64,
     MOST_RANK = 128,
 };
 
@@ -46,7 +45,6 @@ typedef struct stage_one {
     dense embeddings[2]; /* by thaw_side, of those that training saw */
     struct factor_space *factors;
     struct side_clusters *sides; /* by thaw_side */
-    struct pixel_test *tests;    /* DESCRIPTOR_BITS of them */
 } stage_one;
 
 /* These serve model_kind's functions of the same names. Call `prepare` after loading. */
@@ -94,8 +92,9 @@ placement stage_one_place(const stage_one *fitted, thaw_side side, const float *
  * the user anchors and the item anchors, the channels are u[a] v[b] (18), u[a] u[b], v[a] v[b]. */
 void stage_one_map(const stage_one *fitted, const float *embedding, float *map);
 
-/* The binary aspect descriptor (14, 15): each bit compares two cells of the smoothed map. */
-uint64_t stage_one_descriptor(const stage_one *fitted, const float *map);
+/* The binary aspect descriptor (14, 15): each bit compares two cells of the smoothed map, which
+ * the seed chooses. Only the embedding's factors are read. */
+uint64_t stage_one_descriptor(const stage_one *fitted, uint64_t seed, const float *embedding);
 
 typedef struct placed_embedding {
     const float *embedding;

@@ -2,7 +2,7 @@
 #include "base/random.h"
 #include "model/csrnet/stage_one_parts.h"
 
-enum { DESCRIPTOR_STREAM = 0x42524945 };
+enum { DESCRIPTOR_BITS = 64, DESCRIPTOR_STREAM = 0x42524945 };
 
 placement stage_one_place(const stage_one *fitted, thaw_side side, const float *embedding) {
     const side_clusters *own = &fitted->sides[side];
@@ -46,40 +46,28 @@ void stage_one_map(const stage_one *fitted, const float *embedding, float *map) 
     }
 }
 
-/* Off the border, so that all of its neighbours exist. */
-static map_cell draw_cell(random_stream *stream) {
-    int32_t row = 1 + (int32_t)random_below(stream, ANCHORS - 2);
-    return (map_cell){row, 1 + (int32_t)random_below(stream, ANCHORS - 2)};
-}
-
-thaw_status stage_one_draw_tests(const training *job, stage_one *fitted) {
-    random_stream stream = random_open(job->data->seed, DESCRIPTOR_STREAM);
-    ALLOCATE(job->context, job->memory, fitted->tests, DESCRIPTOR_BITS);
-    for (int bit = 0; bit < DESCRIPTOR_BITS; bit++) {
-        fitted->tests[bit].channel = bit % MAP_CHANNELS;
-        fitted->tests[bit].cells[0] = draw_cell(&stream);
-        fitted->tests[bit].cells[1] = draw_cell(&stream);
-    }
-    return THAW_OK;
-}
-
-static float smoothed(const float *channel, map_cell centre) {
+/* The sum around a random cell, which is off the border so that all of its neighbours exist. */
+static float smooth_somewhere(const float *channel, random_stream *stream) {
+    int64_t top = random_below(stream, ANCHORS - 2);
+    int64_t left = random_below(stream, ANCHORS - 2);
     float sum = 0;
-    for (int row = centre.row - 1; row <= centre.row + 1; row++) {
-        for (int column = centre.column - 1; column <= centre.column + 1; column++) {
+    for (int64_t row = top; row < top + 3; row++) {
+        for (int64_t column = left; column < left + 3; column++) {
             sum += channel[row * ANCHORS + column];
         }
     }
     return sum;
 }
 
-uint64_t stage_one_descriptor(const stage_one *fitted, const float *map) {
+uint64_t stage_one_descriptor(const stage_one *fitted, uint64_t seed, const float *embedding) {
+    random_stream stream = random_open(seed, DESCRIPTOR_STREAM);
+    float map[MAP_FLOATS];
     uint64_t bits = 0;
-    for (int bit = 0; bit < DESCRIPTOR_BITS; bit++) {
-        const pixel_test *test = &fitted->tests[bit];
-        const float *channel = map + (int64_t)test->channel * ANCHORS * ANCHORS;
-        bits |= (uint64_t)(smoothed(channel, test->cells[0]) < smoothed(channel, test->cells[1]))
-                << bit;
+    stage_one_map(fitted, embedding, map);
+    for (int64_t bit = 0; bit < DESCRIPTOR_BITS; bit++) {
+        const float *channel = map + bit % MAP_CHANNELS * ANCHORS * ANCHORS;
+        float first = smooth_somewhere(channel, &stream);
+        bits |= (uint64_t)(first < smooth_somewhere(channel, &stream)) << bit;
     }
     return bits;
 }

@@ -22,16 +22,6 @@ typedef struct side_clusters {
     dense anchors;   /* ANCHORS rows in the shared space */
 } side_clusters;
 
-typedef struct map_cell {
-    int32_t row;
-    int32_t column;
-} map_cell;
-
-typedef struct pixel_test {
-    int32_t channel;
-    map_cell cells[2];
-} pixel_test;
-
 static inline float dot(const float *a, const float *b, int32_t count) {
     float sum = 0;
     for (int32_t at = 0; at < count; at++) {
@@ -55,6 +45,3 @@ THAW_CHECKED thaw_status stage_one_embed_trained(const training *job, stage_one 
 /* Fills one of `sides` from the embeddings. */
 THAW_CHECKED thaw_status stage_one_cluster(const training *job, const stage_one *fitted,
                                            thaw_side side);
-
-/* Draws the descriptor's `tests`. */
-THAW_CHECKED thaw_status stage_one_draw_tests(const training *job, stage_one *fitted);

@@ -135,6 +135,24 @@ def test_a_file_that_is_not_this_runs_checkpoint_is_left_alone(shop):
         assert path.read_bytes() == content
 
 
+def test_a_checkpoint_knows_the_attributes_types(shop):
+    ages = shop.write([(f"u{n}", 20 + n % 4 * 10) for n in range(80)], ["user", "age"])
+    options = (*PLAIN, *settings(f"checkpoint={shop.folder / 'run'}"), "--users", ages, "--type")
+    attempt(shop, two_camps(), *options, "age=number")
+    assert "other data" in attempt(shop, two_camps(), *options, "age=category", status=1)
+
+
+def test_what_cannot_work_is_refused_before_any_work(shop):
+    """With this many sweeps, the first stage alone would take many minutes."""
+    rows = [(f"u{user}", f"i{item}") for user in range(200) for item in range(user, user + 1000)]
+    slow = (*PLAIN, *settings("sweeps=100000"))
+    huge = settings("batch=65536", "negatives=100", "history=1000", "hidden=512")
+    shown = attempt(shop, rows, *slow, *huge, status=1)
+    assert re.search(r"needs [\d.]+ GB of memory.*lower batch", shown)
+    for path, words in [(shop.folder / "no" / "run", "No such"), (shop.write(rows[:9]), "afresh")]:
+        assert words in attempt(shop, rows, *slow, *settings(f"checkpoint={path}"), status=1)
+
+
 def test_a_fine_tuned_backbone_is_stored_and_a_random_one_is_not(shop):
     rows = two_camps(users=12)
     assert shop.train(rows, *settings("preset=paper", "units=16")).stat().st_size < 2e6

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_named(const csrnet *model, const char *name) {
+bool backbone_is(const csrnet *model, const char *name) {
     return strcmp(model->options.backbone.text, name) == 0;
 }
 
@@ -70,7 +70,7 @@ thaw_status backbone_import(thaw_context *context, arena *memory, const char *pa
 }
 
 void backbone_declare(csrnet *model) {
-    if (!is_named(model, "none")) {
+    if (!backbone_is(model, "none")) {
         resnet_declare(&model->backbone);
         model->second.backbone = &model->backbone;
     }
@@ -79,15 +79,15 @@ void backbone_declare(csrnet *model) {
 thaw_status backbone_fill(const training *job, csrnet *model) {
     thaw_context *context = job->context;
     const char *path = model->options.backbone.text;
-    if (is_named(model, "none")) {
+    if (backbone_is(model, "none")) {
         return model->options.fine_tunes
                    ? FAIL(context, THAW_BAD_ARGUMENT, "fine_tune needs a backbone")
                    : THAW_OK;
     }
-    if (is_named(model, "random")) {
+    if (backbone_is(model, "random")) {
         return parameters_fill(context, job->memory, &model->backbone.learned, job->data->seed);
     }
-    if (is_named(model, "imagenet")) {
+    if (backbone_is(model, "imagenet")) {
         if (!context->fetch) {
             return FAIL(context, THAW_BAD_ARGUMENT,
                         "this program cannot fetch the ImageNet weights; set backbone to the path "
@@ -101,10 +101,10 @@ thaw_status backbone_fill(const training *job, csrnet *model) {
 /* Random weights that never learned are made again from the seed. */
 thaw_status backbone_store(store file, const dataset *data, csrnet *model) {
     parameters *learned = &model->backbone.learned;
-    if (is_named(model, "none")) {
+    if (backbone_is(model, "none")) {
         return THAW_OK;
     }
-    if (is_named(model, "random") && !model->options.fine_tunes) {
+    if (backbone_is(model, "random") && !model->options.fine_tunes) {
         return file.is_loading ? parameters_fill(file.context, file.memory, learned, data->seed)
                                : THAW_OK;
     }

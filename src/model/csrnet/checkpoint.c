@@ -18,17 +18,20 @@ static uint64_t mix_sparse(uint64_t hash, const sparse *matrix) {
     return mix(hash, matrix->value, sparse_count(matrix), sizeof *matrix->value);
 }
 
-/* Of the data, the seed and the options that shape the run. The state starts zeroed, so the
- * padding in the options is zeros. */
-static int64_t fingerprint(const trainer *self) {
-    const dataset *data = self->job->data;
-    const csrnet *model = self->model;
-    uint64_t hash = mix_sparse(hash_text(model->options.backbone.text, data->seed), &data->matrix);
+/* Of the data, the seed, the backbone's first weights and the options that shape the run. The state
+ * starts zeroed, so the padding in the options is zeros. */
+static int64_t fingerprint(const dataset *data, const csrnet *model) {
+    const parameters *backbone = &model->backbone.learned;
+    uint64_t hash = mix(data->seed, backbone->values, backbone->size, sizeof *backbone->values);
+    hash = mix_sparse(hash, &data->matrix);
     hash = mix(hash, data->events.time, sparse_count(&data->events.entries), sizeof(double));
     for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
         const attribute_rows *attributes = &data->attributes[side];
         hash = mix(mix_sparse(hash, &attributes->entries), attributes->values.bytes,
                    attributes->values.size, 1);
+        /* The columns' types show here. Computed values may round otherwise on another CPU. */
+        hash = mix(hash, data->features[side].index, sparse_count(&data->features[side]),
+                   sizeof(int32_t));
     }
     hash = mix(hash, &model->options.fine_tunes,
                offsetof(csrnet_options, epochs) - offsetof(csrnet_options, fine_tunes), 1);
@@ -57,18 +60,8 @@ static thaw_status store_learner(store file, const learner *one) {
     return store_copy(file, "best", ELEMENT_F32, one->best, learned->size);
 }
 
-static thaw_status store_run(store file, void *content) {
-    trainer *self = content;
+static thaw_status store_trainer(store file, trainer *self) {
     csrnet *model = self->model;
-    int64_t expected = fingerprint(self);
-    int64_t found = expected;
-    if (!store_has(file, "checkpoint", self)) {
-        return FAIL(file.context, THAW_BAD_INPUT, "it is not a checkpoint");
-    }
-    TRY(store_size(file, "checkpoint", &found, INT64_MAX));
-    if (found != expected) {
-        return FAIL(file.context, THAW_BAD_INPUT, "it comes from other data, options or seed");
-    }
     TRY(store_count(file, "epochs", &model->curves.epochs, MOST_EPOCHS));
     TRY(store_count(file, "best_epoch", &self->best_epoch, model->curves.epochs));
     TRY(store_real(file, "rate", &self->rate));
@@ -80,26 +73,69 @@ static thaw_status store_run(store file, void *content) {
     return THAW_OK;
 }
 
-thaw_status checkpoint_save(trainer *self) {
-    const char *path = self->model->options.checkpoint.text;
-    return *path ? store_save(self->job->context, path, store_run, self) : THAW_OK;
+typedef struct checkpoint {
+    const csrnet *model;
+    trainer *run; /* NULL before there is one */
+} checkpoint;
+
+/* A checkpoint with no epoch in it yet serves any run. */
+static thaw_status store_checkpoint(store file, void *content) {
+    const checkpoint *self = content;
+    int64_t found = self->model->fingerprint;
+    if (!store_has(file, "checkpoint", self)) {
+        return FAIL(file.context, THAW_BAD_INPUT, "it is not a checkpoint");
+    }
+    TRY(store_size(file, "checkpoint", &found, INT64_MAX));
+    if (!store_has(file, "epochs", self->run)) {
+        return THAW_OK;
+    }
+    if (found != self->model->fingerprint) {
+        return FAIL(file.context, THAW_BAD_INPUT, "it comes from other data, options or seed");
+    }
+    return self->run ? store_trainer(file, self->run) : THAW_OK;
 }
 
-/* Saves at once where there is no file yet, so that a bad path costs no epoch. */
+static thaw_status with_advice(thaw_context *context, thaw_status status) {
+    if (status != THAW_OK) {
+        set_message(context, "%s. To start afresh, name another checkpoint or remove this one",
+                    context->message);
+    }
+    return status;
+}
+
+/* Importing, unlike loading, may leave sections unread. */
+thaw_status checkpoint_claim(const training *job, csrnet *model) {
+    const char *path = model->options.checkpoint.text;
+    if (!*path) {
+        return THAW_OK;
+    }
+    model->fingerprint = fingerprint(job->data, model);
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        return store_save(job->context, path, store_checkpoint, &(checkpoint){model});
+    }
+    return with_advice(job->context,
+                       store_import(job->context, path, store_checkpoint, &(checkpoint){model}));
+}
+
+thaw_status checkpoint_save(trainer *self) {
+    const char *path = self->model->options.checkpoint.text;
+    checkpoint now = {self->model, self};
+    return *path ? store_save(self->job->context, path, store_checkpoint, &now) : THAW_OK;
+}
+
 thaw_status checkpoint_resume(trainer *self) {
     SCRATCH(scratch);
     thaw_context *context = self->job->context;
     const char *path = self->model->options.checkpoint.text;
-    if (!*path || (access(path, F_OK) != 0 && errno == ENOENT)) {
-        return checkpoint_save(self);
+    if (!*path) {
+        return THAW_OK;
     }
     __attribute__((cleanup(mapping_close))) mapping mapped = {0};
-    thaw_status status = store_load(context, &scratch, path, store_run, self, &mapped);
-    if (status != THAW_OK) {
-        return FAIL(context, status,
-                    "%s. To start afresh, name another checkpoint or remove this one",
-                    context->message);
+    checkpoint into = {self->model, self};
+    TRY(with_advice(context,
+                    store_load(context, &scratch, path, store_checkpoint, &into, &mapped)));
+    if (self->model->curves.epochs > 0) {
+        notify(context, "resuming after epoch %d, from %s", self->model->curves.epochs, path);
     }
-    notify(context, "resuming after epoch %d, from %s", self->model->curves.epochs, path);
     return THAW_OK;
 }

@@ -44,6 +44,8 @@ typedef struct visit {
     int32_t count;
 } visit;
 
+int32_t longest_visit(int32_t batch);
+
 /* The visits of one lesson, which are of one episode so that they share their items. */
 typedef struct outing {
     const episode *from;

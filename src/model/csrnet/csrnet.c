@@ -45,10 +45,12 @@ static thaw_status describe_trained(const training *job, csrnet *model) {
     return THAW_OK;
 }
 
-/* The backbone comes first, so that missing weights show before any work is done. */
+/* Too large a job, missing weights and a wrong checkpoint all show before any work is done. */
 thaw_status csrnet_open(const training *job, csrnet *model) {
     backbone_declare(model);
+    TRY(budget_check(job, model));
     TRY(backbone_fill(job, model));
+    TRY(checkpoint_claim(job, model));
     TRY(stage_one_fit(job, &model->first));
     TRY(calibration_fit(job, model));
     declare_network(job->data, model);

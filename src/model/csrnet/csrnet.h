@@ -1,5 +1,6 @@
 /* The `csrnet` model: what its files share.
  *
+ *     budget.c     whether training fits in memory
  *     backbone.c   where ResNet-50's weights come from
  *     signals.c    the first stage's part in the network's inputs and outputs
  *     describe.c   users and items through the backbone
@@ -61,6 +62,7 @@ typedef struct csrnet {
     dense blanks;     /* the blank user's embedding, then the blank item's */
     float *trust;     /* LOSSES for each of CASES: how much of the network's correction is used */
     learning_curves curves;
+    int64_t fingerprint; /* of the run, while it keeps a checkpoint */
 } csrnet;
 
 extern const option csrnet_option_table[];
@@ -69,11 +71,20 @@ extern const preset csrnet_presets[];
 /* Fits the first stage, and fills the second's parameters with their starting values. */
 THAW_CHECKED thaw_status csrnet_open(const training *job, csrnet *model);
 
+/* Refuses data or options that the machine cannot hold. Needs only the options. O(users). */
+THAW_CHECKED thaw_status budget_check(const training *job, const csrnet *model);
+
+/* If there is to be a checkpoint, checks that the file is this run's, or makes it. Needs only the
+ * options and the backbone. */
+THAW_CHECKED thaw_status checkpoint_claim(const training *job, csrnet *model);
+
 /* ---- backbone.c ---- */
 
 /* Reads the ResNet-50 in a safetensors file into a declared network. */
 THAW_CHECKED thaw_status backbone_import(thaw_context *context, arena *memory, const char *path,
                                          resnet *backbone);
+
+bool backbone_is(const csrnet *model, const char *name);
 
 /* Declares the backbone that the options name, if any, and gives it to the network. */
 void backbone_declare(csrnet *model);

@@ -57,8 +57,8 @@ static thaw_status describe_range(void *shared, worker *self, int64_t first, int
     return THAW_OK;
 }
 
-static thaw_status run(thaw_context *context, describing *job) {
-    return parallel_run(context, &(parallel_loop){.stage = "Reading affinity maps",
+static thaw_status run(thaw_context *context, const char *stage, describing *job) {
+    return parallel_run(context, &(parallel_loop){.stage = stage,
                                                   .count = job->rows.embeddings.rows,
                                                   .grain = MAPS_AT_ONCE,
                                                   .shared = job,
@@ -68,7 +68,8 @@ static thaw_status run(thaw_context *context, describing *job) {
 
 thaw_status describe_all(thaw_context *context, const csrnet *model, described_rows rows,
                          dense vectors) {
-    return run(context, &(describing){model, rows, vectors});
+    return run(context, rows.side == THAW_USERS ? "Describing users" : "Describing items",
+               &(describing){model, rows, vectors});
 }
 
 static thaw_status append_rows(thaw_context *context, arena *memory, dense rows, sparse *to) {
@@ -96,7 +97,11 @@ thaw_status describe_features(thaw_context *context, arena *memory, const csrnet
     while (features->rows < embeddings.rows) {
         job.results.rows = MIN(FEATURES_AT_ONCE, embeddings.rows - features->rows);
         job.rows.embeddings = dense_rows(embeddings, features->rows, job.results.rows);
-        TRY(run(context, &job));
+        char stage[64];
+        snprintf(stage, sizeof stage, "Reading affinity maps, part %d of %d",
+                 features->rows / FEATURES_AT_ONCE + 1,
+                 (int)divide_up(embeddings.rows, FEATURES_AT_ONCE));
+        TRY(run(context, stage, &job));
         TRY(append_rows(context, memory, job.results, features));
     }
     return THAW_OK;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MOST_FEW = 10, FEATURE_BYTES = 2048 /* as ImageNet's weights leave them */ };
+enum { MOST_FEW = 10 };
 
 /* The share that keeps only a few ratings, by thaw_side. */
 static const double few_share[] = {0.25, 0.05};
@@ -21,6 +21,7 @@ typedef struct builder {
     int32_t kept_index[MOST_FEW];
     double kept_value[MOST_FEW];
     keyed *work;
+    char stage[48];
 } builder;
 
 /* Knuth's selection sampling, which keeps the order. */
@@ -66,7 +67,7 @@ static thaw_status embed_side(builder *self, thaw_side side) {
     for (int32_t index = 0; index < count; index++) {
         int32_t row = self->now->first_row[side] + index;
         profile who = disguise(self, side, index);
-        TRY(report_progress(self->job->context, "Simulating newcomers", index, count));
+        TRY(report_progress(self->job->context, self->stage, index, count));
         stage_one_embed(self->embedding, side, &who, dense_row(made->embeddings, row));
         made->places[row] =
             stage_one_place(&made->model->first, side, dense_row(made->embeddings, row));
@@ -99,6 +100,8 @@ static thaw_status build_episode(const training *job, arena *memory, course *mad
     int32_t items = count_of(job->data, THAW_ITEMS);
     builder self = {job, memory, made, &made->episodes[fold],
                     .stream = random_open(job->data->seed, hash_text("episode", (uint64_t)fold))};
+    snprintf(self.stage, sizeof self.stage, "Simulating newcomers, fold %d of %d", fold + 1,
+             model->options.folds);
     training refit = *job;
     refit.memory = &scratch;
     TRY(stage_one_cross_fit(&refit, &model->first, (fold_choice){fold, model->options.folds, true},
@@ -151,11 +154,6 @@ thaw_status course_build(const training *job, arena *memory, csrnet *model, cour
     bool is_frozen = model->second.backbone && !model->options.fine_tunes;
     int64_t rows = model->options.folds *
                    ((int64_t)count_of(job->data, THAW_USERS) + count_of(job->data, THAW_ITEMS));
-    if (rows > INT32_MAX) {
-        return FAIL(job->context, THAW_BAD_INPUT, "there are too many users and items for csrnet");
-    }
-    double row_bytes = 4.0 * model->first.width + (is_frozen ? FEATURE_BYTES : 0);
-    TRY(require_memory(job->context, (double)rows * row_bytes, "training csrnet"));
     *made = (course){.job = job, .model = model};
     TRY(dense_allocate(job->context, memory, (int32_t)rows, model->first.width, &made->embeddings));
     ALLOCATE(job->context, memory, made->places, rows);

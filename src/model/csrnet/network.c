@@ -12,7 +12,7 @@ static const float feature_epsilon = 0.1F;
 /* Adam moves every weight about equally far, which is a long way for a sum of 2,048 terms. */
 static const float feature_gain = 0.1F;
 
-static int32_t round_width(int32_t width) {
+int32_t round_width(int32_t width) {
     return (int32_t)divide_up(width, WIDTH_UNIT) * WIDTH_UNIT;
 }
 

@@ -64,6 +64,9 @@ typedef struct network {
     dense_layer output;
 } network;
 
+/* What becomes of the options `units` and `hidden`. */
+int32_t round_width(int32_t width);
+
 /* The network must not move afterwards. With its parameters as first filled, it answers the prior.
  */
 void network_declare(network *self);

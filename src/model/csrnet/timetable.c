@@ -23,9 +23,13 @@ typedef struct planner {
     timetable *made;
 } planner;
 
+int32_t longest_visit(int32_t batch) {
+    return CLAMP(batch / LEAST_VISITS, 1, LONGEST_VISIT);
+}
+
 /* Returns how many visits there are. */
 static int64_t cut_visits(planner *self, example *examples, int64_t count, visit *visits) {
-    int64_t longest = CLAMP(self->batch / LEAST_VISITS, 1, LONGEST_VISIT);
+    int64_t longest = longest_visit(self->batch);
     int64_t made = 0;
     for (int64_t first = 0, end = 0; first < count; first = end) {
         while (end < count && examples[end].user == examples[first].user) {

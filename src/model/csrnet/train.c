@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { TRAINING_BYTES_PER_MAP = 4 << 20 };
-
 static const double rate_reduction = 0.3;
 static const double backbone_pace = 0.1;
 
@@ -17,21 +15,12 @@ static thaw_status add_learner(trainer *self, arena *memory, parameters *learned
     return parameters_thaw(self->job->context, memory, learned);
 }
 
-/* A few ratings of each user, and each user's history. */
-static double maps_in_batch(const training *job, const csrnet_options *options) {
-    double most = options->batch * (1.0 + options->negatives + options->history / 4.0);
-    return fmin(most, (double)options->batch + count_of(job->data, THAW_ITEMS));
-}
-
 thaw_status trainer_open(const training *job, arena *memory, csrnet *model, trainer *made) {
     *made = (trainer){job, model, .rate = model->options.rate};
     TRY(tape_open(job->context, memory, &made->on));
     made->on.is_shared = true;
     TRY(add_learner(made, memory, &model->second.learned, 1));
     if (model->options.fine_tunes) {
-        TRY(require_memory(job->context,
-                           maps_in_batch(job, &model->options) * TRAINING_BYTES_PER_MAP,
-                           "fine-tuning with this batch"));
         TRY(add_learner(made, memory, &model->backbone.learned, backbone_pace));
     }
     ALLOCATE(job->context, job->memory, model->curves.values,

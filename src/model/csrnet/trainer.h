@@ -31,6 +31,6 @@ THAW_CHECKED thaw_status trainer_pass(trainer *self, purpose use, int32_t epoch)
 /* Sets the model's `trust`, by one more pass over the validation data. */
 THAW_CHECKED thaw_status trust_fit(trainer *self);
 
-/* These do nothing without the option `checkpoint`. Where there is no file, resuming makes one. */
+/* These do nothing without the option `checkpoint`. */
 THAW_CHECKED thaw_status checkpoint_save(trainer *self);
 THAW_CHECKED thaw_status checkpoint_resume(trainer *self);

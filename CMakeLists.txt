@@ -4,6 +4,7 @@ file(STRINGS include/thaw.h version REGEX "define THAW_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(thaw VERSION ${version} LANGUAGES C)
 
+option(THAW_LIBRARY_ONLY "Build libthaw.so and nothing else, as the R package does" OFF)
 option(THAW_TESTS "Build the tests" OFF)
 option(THAW_FUZZ "Build the fuzzers; needs clang" OFF)
 option(THAW_WERROR "Treat warnings as errors" OFF)
@@ -57,6 +58,9 @@ include(cmake/kernels.cmake)
 include(cmake/report.cmake)
 
 include(cmake/shared_library.cmake)
+if(THAW_LIBRARY_ONLY)
+  return()
+endif()
 include(cmake/command.cmake)
 include(cmake/install.cmake)
 

@@ -173,6 +173,8 @@ THAW_API THAW_CHECKED thaw_status thaw_data_read_attributes(thaw_context *contex
 /* Ids are always text. This is the type of the columns that the events' ids came in, so that a host
  * can give them back alike: THAW_TEXT for a file's, or where frames differed. */
 THAW_API thaw_type thaw_data_id_type(const thaw_data *data, thaw_side side);
+/* Which column of the last events read held those ids, from 0; -1 if none did. */
+THAW_API int thaw_data_id_column(const thaw_data *data, thaw_side side);
 THAW_API void thaw_data_free(thaw_data *data);
 
 /* Reads a file of ids into a table with the column `id`. */

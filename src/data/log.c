@@ -44,6 +44,10 @@ thaw_type thaw_data_id_type(const thaw_data *data, thaw_side side) {
     return data->id_type[side == THAW_ITEMS];
 }
 
+int thaw_data_id_column(const thaw_data *data, thaw_side side) {
+    return data->id_position[side == THAW_ITEMS] - 1;
+}
+
 thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side, const char *id,
                        int32_t *index) {
     if (!id || (side != THAW_USERS && side != THAW_ITEMS)) {

@@ -28,6 +28,7 @@ struct thaw_data {
     arena id_memory[2]; /* by thaw_side, so that two threads can add ids at once */
     names ids[2];
     thaw_type id_type[2];
+    int id_position[2]; /* the column, from 1 */
     names kinds; /* as fold_name spells them */
     int64_t count;
     int32_t *index[2]; /* each event's user and item */

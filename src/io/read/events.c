@@ -85,6 +85,7 @@ static thaw_status recognise(input *file, void *shared, const table_top *top) {
         thaw_type type = column >= 0 && top->types ? top->types[column] : THAW_TEXT;
         thaw_type *kept = &job->data->id_type[id];
         *kept = job->data->count == 0 || *kept == type ? type : THAW_TEXT;
+        job->data->id_position[id] = MAX(column + 1, 0);
     }
     if (job->found.is_wide) {
         job->found.column[ROLE_TIME] = NO_COLUMN;

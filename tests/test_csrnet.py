@@ -142,6 +142,12 @@ def test_a_checkpoint_knows_the_attributes_types(shop):
     assert "other data" in attempt(shop, two_camps(), *options, "age=category", status=1)
 
 
+def test_auto_refuses_a_checkpoint_rather_than_ignoring_it(shop):
+    words = ("train", shop.write(two_camps()), "-o", shop.folder / "m.thaw")
+    asked = settings("csrnet=backbone=none checkpoint=run")
+    assert "no checkpoint" in shop.thaw(*words, *asked, status=2).stderr
+
+
 def test_what_cannot_work_is_refused_before_any_work(shop):
     """With this many sweeps, the first stage alone would take many minutes."""
     rows = [(f"u{user}", f"i{item}") for user in range(200) for item in range(user, user + 1000)]

@@ -51,6 +51,10 @@ thaw_status guest_plan(thaw_context *context, arena *memory, bool has_affinity,
         TRY(texts_add(context, &scratch, &asked.settings, word));
     }
     TRY(configure(context, &scratch, &asked));
+    if (*asked.model->options.checkpoint.text) {
+        return FAIL(context, THAW_BAD_ARGUMENT,
+                    "auto fits csrnet many times, so it keeps no checkpoint");
+    }
     return options_record(context, memory, options_of(&csrnet_kind), asked.model, &plan->settings);
 }
 

@@ -61,10 +61,14 @@ static void prefer_large_pages(char *start, size_t bytes) {
     }
 }
 
-void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t size) {
+static void *allocate(thaw_context *context, arena *memory, int64_t count, size_t size,
+                      bool is_zeroed) {
     size_t bytes = (size_t)count * size;
     /* calloc rather than aligned_alloc, because it leaves large blocks untouched until used. */
-    char *allocation = is_possible(count, size) ? calloc(1, sizeof(block) + SLACK + bytes) : NULL;
+    size_t whole = sizeof(block) + SLACK + bytes;
+    char *allocation = !is_possible(count, size) ? NULL
+                       : is_zeroed               ? calloc(1, whole)
+                                                 : malloc(whole);
     if (!allocation) {
         return refuse(context, count, size);
     }
@@ -75,6 +79,14 @@ void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t
     *added = (block){.allocation = allocation, .bytes = bytes};
     link_block(memory, added);
     return start;
+}
+
+void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t size) {
+    return allocate(context, memory, count, size, true);
+}
+
+void *arena_allocate_unset(thaw_context *context, arena *memory, int64_t count, size_t size) {
+    return allocate(context, memory, count, size, false);
 }
 
 void *arena_reserve(thaw_context *context, arena *memory, void *array, int64_t count, size_t size) {

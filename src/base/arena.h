@@ -24,6 +24,15 @@ void arena_free(arena *memory);
         }                                                                                          \
     } while (0)
 
+/* The same without the zeros, for working memory that is written before it is read. */
+#define ALLOCATE_UNSET(context, memory, pointer, count)                                            \
+    do {                                                                                           \
+        (pointer) = arena_allocate_unset(context, memory, count, sizeof(__typeof__(*(pointer))));  \
+        if (!(pointer)) {                                                                          \
+            return THAW_NO_MEMORY;                                                                 \
+        }                                                                                          \
+    } while (0)
+
 /* Makes room for `count` elements in a growing array that started as NULL, or returns from the
  * caller. The array may move; new elements are not zeroed. Amortised O(1). */
 #define RESERVE(context, memory, pointer, count)                                                   \
@@ -38,6 +47,7 @@ void arena_free(arena *memory);
 
 /* Behind the macros. Each sets the message and returns NULL on failure. */
 void *arena_allocate(thaw_context *context, arena *memory, int64_t count, size_t size);
+void *arena_allocate_unset(thaw_context *context, arena *memory, int64_t count, size_t size);
 void *arena_reserve(thaw_context *context, arena *memory, void *array, int64_t count, size_t size);
 
 /* Sets *text to formatted text that lives in the arena. */

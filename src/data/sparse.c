@@ -1,15 +1,13 @@
 #include "data/sparse.h"
 
+/* Without a branch on the comparison, which could not be predicted. */
 sparse_row row_below(sparse_row row, int32_t limit) {
     int32_t low = 0;
-    while (low < row.count) {
-        int32_t middle = low + (row.count - low) / 2;
-        if (row.index[middle] < limit) {
-            low = middle + 1;
-        } else {
-            row.count = middle;
-        }
+    int32_t size = row.count;
+    for (; size > 1; size -= size / 2) {
+        low += row.index[low + size / 2 - 1] < limit ? size / 2 : 0;
     }
+    row.count = low + (size > 0 && row.index[low] < limit);
     return row;
 }
 

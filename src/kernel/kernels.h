@@ -12,6 +12,7 @@
 #include "kernel/gradients.h"
 #include "kernel/leaf.h"
 #include "kernel/neural.h"
+#include "kernel/screen.h"
 
 #define KERNELS(ENTRY)                                                                             \
     NEURAL_KERNELS(ENTRY)                                                                          \
@@ -21,6 +22,7 @@
     ENTRY(exponentiate)                                                                            \
     ENTRY(score_rows)                                                                              \
     ENTRY(score_rows_thrice)                                                                       \
+    ENTRY(screen_tile)                                                                             \
     ENTRY(add_rows_twice)                                                                          \
     ENTRY(add_rows)                                                                                \
     ENTRY(add_to_rows)                                                                             \

@@ -19,6 +19,10 @@ static const profile *find_fresh(const catalogue *items, int32_t item) {
                    compare_to_item);
 }
 
+bool is_fresh(const catalogue *items, int32_t item) {
+    return find_fresh(items, item) != NULL;
+}
+
 sparse_row features_of(const catalogue *items, int32_t item) {
     const profile *fresh = find_fresh(items, item);
     return fresh ? fresh->features : row_of(&items->data->features[THAW_ITEMS], item);
@@ -39,17 +43,20 @@ basis own_basis(const catalogue *items, int32_t item) {
 }
 
 basis basis_for(const catalogue *items, const profile *user, int32_t item) {
-    basis own = own_basis(items, item);
-    return own == BASIS_HISTORY ? profile_basis(user) : own;
+    return listed_basis(items, profile_basis(user), item);
 }
 
-void mark_bases(const catalogue *items, const profile *user, uint8_t *bases) {
+basis telling_basis(const catalogue *items, const profile *user) {
     profile telling = *user;
     while (telling.history.count > 0 &&
            !is_placed(items, telling.history.index[telling.history.count - 1])) {
         telling.history.count--;
     }
-    memset(bases, profile_basis(&telling), (size_t)items->count);
+    return profile_basis(&telling);
+}
+
+void mark_bases(const catalogue *items, const profile *user, uint8_t *bases) {
+    memset(bases, telling_basis(items, user), (size_t)items->count);
     for (int32_t at = 0; at < items->idle_count; at++) {
         bases[items->idle[at].index] =
             items->idle[at].has_features ? BASIS_ATTRIBUTES : BASIS_POPULARITY;

@@ -15,7 +15,19 @@ basis basis_for(const catalogue *items, const profile *user, int32_t item);
 /* Whether the item has attributes, or an event from a user that training saw. */
 bool is_placed(const catalogue *items, int32_t item);
 
-/* basis_for, for each item of a list, where a history counts only if an item of it is placed. */
+/* Whether the catalogue folds the item in. O(log fresh items). */
+bool is_fresh(const catalogue *items, int32_t item);
+
+/* profile_basis, where a history counts only if an item of it is placed. */
+basis telling_basis(const catalogue *items, const profile *user);
+
+/* In a list, an answer rests on the user's telling_basis, or on the item's if it has no history. */
+static inline basis listed_basis(const catalogue *items, basis of_user, int32_t item) {
+    basis own = own_basis(items, item);
+    return own == BASIS_HISTORY ? of_user : own;
+}
+
+/* listed_basis for every item. */
 void mark_bases(const catalogue *items, const profile *user, uint8_t *bases);
 
 /* Any item's features. */

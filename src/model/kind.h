@@ -7,6 +7,7 @@
 #include "model/basis.h"
 #include "model/clusters.h"
 #include "model/options.h"
+#include "model/shortlist.h"
 #include "similarity/search.h"
 
 /* One entry for each item of the catalogue. */
@@ -78,6 +79,11 @@ typedef struct model_kind {
 
     /* Scores every item for one user. */
     void (*rank)(void *scorer, const profile *user, ranking *scores);
+    /* Optional: finds for a block of users, sooner, the items and scores that `rank` would put
+     * first. It may leave any list empty. `explain` must then not depend on `rank`. */
+    void (*shortlist)(void *scorer, shortlist *lists, int32_t count);
+    /* Optional: `rank` for these items alone, in their order, where that is quicker. */
+    void (*rank_some)(void *scorer, const profile *user, sparse_row items, ranking *scores);
     /* Optional: predicts one user's ratings, which otherwise come from the biases. Implicit
      * feedback has none, so there `rank` is used. */
     void (*predict)(void *scorer, const profile *user, prediction *ratings, int64_t count);

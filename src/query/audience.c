@@ -26,16 +26,26 @@ static thaw_status begin_users(void *shared, worker *self) {
 
 static thaw_status score_users(void *shared, worker *self, int64_t first, int64_t end) {
     const audience *job = shared;
+    const model_kind *kind = job->view->model->kind;
     ranker *own = self->local;
+    sparse_row items = {names_count(&job->items), job->index_of};
+    bool is_narrow = kind->rank_some && items.count <= job->view->extended->items.count;
     for (int32_t index = (int32_t)first; index < end; index++) {
-        profile user = view_profile(job->view, THAW_USERS, view_id(job->view, THAW_USERS, index));
-        view_rank(job->view, own->scorer, &user, &own->scores);
-        exclude_events(job->excludes, &user, &own->scores);
-        for (int32_t at = 0; at < names_count(&job->items); at++) {
-            int32_t item = job->index_of[at];
+        shortlist list = {
+            view_profile(job->view, THAW_USERS, view_id(job->view, THAW_USERS, index)),
+            .excludes = job->excludes};
+        if (is_narrow) {
+            kind->rank_some(own->scorer, &list.user, items, &own->scores);
+        } else {
+            view_rank(job->view, own->scorer, &list.user, &own->scores);
+        }
+        for (int32_t at = 0; at < items.count; at++) {
+            int32_t place = is_narrow ? at : items.index[at];
             job->scores[at * job->users + index] =
-                (float)(own->scores.offset + own->scores.score[item]);
-            job->bases[at * job->users + index] = own->scores.basis[item];
+                shortlist_admits(&list, items.index[at])
+                    ? (float)(own->scores.offset + own->scores.score[place])
+                    : -INFINITY;
+            job->bases[at * job->users + index] = own->scores.basis[place];
         }
     }
     return THAW_OK;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NAMED = 3, GRAIN = 16 };
+enum { MOST_NAMED = 3, GRAIN = 16, LONGEST_SHORTLIST = 4096 };
 
 typedef struct explanation {
     reason why;
@@ -20,6 +20,7 @@ typedef struct listing {
     int64_t count;
     selection rules; /* for the pool */
     int32_t length;
+    int32_t block; /* how many askers are shortlisted together; 0: none is */
     bool excludes[MOST_KINDS];
     int32_t title_column[2];
     /* `length` places for each asker: */
@@ -33,6 +34,7 @@ typedef struct list_space {
     ranking scores;
     selection rules;
     list_entry *pool;
+    shortlist *block;
 } list_space;
 
 static thaw_status begin_lists(void *shared, worker *self) {
@@ -42,9 +44,11 @@ static thaw_status begin_lists(void *shared, worker *self) {
     list_space *space = NULL;
     ALLOCATE(self->context, &self->memory, space, 1);
     space->rules = job->rules;
-    ALLOCATE(self->context, &self->memory, space->rules.room, 2 * (int64_t)job->rules.length);
-    ALLOCATE(self->context, &self->memory, space->scores.score, count);
-    ALLOCATE(self->context, &self->memory, space->scores.basis, count);
+    ALLOCATE(self->context, &self->memory, space->rules.room,
+             2 * (int64_t)job->rules.length * MAX(job->block, 1));
+    ALLOCATE(self->context, &self->memory, space->block, MIN(MAX(job->block, GRAIN), job->count));
+    ALLOCATE_UNSET(self->context, &self->memory, space->scores.score, count);
+    ALLOCATE_UNSET(self->context, &self->memory, space->scores.basis, count);
     ALLOCATE(self->context, &self->memory, space->pool, job->rules.length);
     self->local = space;
     return source->begin ? source->begin(source, self->context, &self->memory, &space->scorer)
@@ -63,17 +67,43 @@ static void explain_list(const listing *job, void *scorer, const profile *asker,
     }
 }
 
+/* Fills the pool, and returns its size. */
+static int32_t fill_pool(const listing *job, list_space *space, const shortlist *found) {
+    const list_source *source = job->source;
+    if (found->trained.count + found->added.count >= job->rules.length) {
+        return merge_best(&space->rules, found->trained, found->added, space->pool);
+    }
+    source->score(source, space->scorer, &found->user, &space->scores);
+    if (source->asker == THAW_USERS && source->listed == THAW_ITEMS) {
+        exclude_events(job->excludes, &found->user, &space->scores);
+    }
+    return select_list(&space->rules, &space->scores, space->pool);
+}
+
+static void open_block(const listing *job, const list_space *space, int64_t first, int32_t count) {
+    const list_source *source = job->source;
+    int32_t length = job->rules.length;
+    for (int64_t at = 0; at < count; at++) {
+        scored *room = space->rules.room + (job->block ? 2 * at * length : 0);
+        space->block[at] = (shortlist){
+            view_profile(source->view, source->asker, job->ids[first + at]), job->rules.is_blocked,
+            job->excludes, .trained = {.entries = room, .capacity = length},
+            .added = {.entries = room + length, .capacity = length}};
+    }
+    if (job->block) {
+        source->shortlist(source, space->scorer, space->block, count);
+    }
+}
+
 static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t end) {
     const listing *job = shared;
     const list_source *source = job->source;
     list_space *space = self->local;
+    open_block(job, space, first, (int32_t)(end - first));
+    /* Ranking in full reuses the room of the block's first list, which by then has been read. */
     for (int64_t list = first; list < end; list++) {
-        profile asker = view_profile(source->view, source->asker, job->ids[list]);
-        source->score(source, space->scorer, &asker, &space->scores);
-        if (source->asker == THAW_USERS && source->listed == THAW_ITEMS) {
-            exclude_events(job->excludes, &asker, &space->scores);
-        }
-        int32_t count = select_list(&space->rules, &space->scores, space->pool);
+        const shortlist *found = &space->block[list - first];
+        int32_t count = fill_pool(job, space, found);
         job->lengths[list] = MIN(count, job->length);
         if (source->arrange) {
             source->arrange(space->scorer, space->pool, count, job->lengths[list]);
@@ -81,7 +111,7 @@ static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t
         memcpy(job->entries + list * job->length, space->pool,
                (size_t)job->lengths[list] * sizeof *space->pool);
         if (job->explanations) {
-            explain_list(job, space->scorer, &asker, list);
+            explain_list(job, space->scorer, &found->user, list);
         }
     }
     return THAW_OK;
@@ -118,6 +148,10 @@ static thaw_status set_rules(thaw_context *context, arena *memory, listing *job)
     job->rules = (selection){.view = source->view,
                              .side = source->listed,
                              .length = (int32_t)CLAMP(source->pool, job->length, count)};
+    if (source->shortlist && job->rules.length <= LONGEST_SHORTLIST) {
+        int64_t share = divide_up(job->count, thread_count(context));
+        job->block = (int32_t)MIN(CLAMP(share, GRAIN, MOST_SHORTLISTS), job->count);
+    }
     TRY(find_exclusions(context, &source->view->meaning, request->exclude_events, job->excludes));
     TRY(side_popularity(context, memory, source->view, source->listed, &job->rules.popularity));
     return find_blocked(context, memory, source->view, source->listed, request,
@@ -232,7 +266,7 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
     }
     TRY(parallel_run(context, &(parallel_loop){.stage = source->stage,
                                                .count = job.count,
-                                               .grain = GRAIN,
+                                               .grain = MAX(job.block, GRAIN),
                                                .shared = &job,
                                                .begin = begin_lists,
                                                .body = fill_lists}));

@@ -23,6 +23,10 @@ static void score(const list_source *source, void *scorer, const profile *user, 
     view_rank(source->view, ((recommender *)scorer)->scorer, user, scores);
 }
 
+static void find_best(const list_source *source, void *scorer, shortlist *lists, int32_t count) {
+    source->view->model->kind->shortlist(((recommender *)scorer)->scorer, lists, count);
+}
+
 static void arrange(void *scorer, list_entry *pool, int32_t count, int32_t length) {
     diversify(&((recommender *)scorer)->variety, pool, count, length);
 }
@@ -48,6 +52,7 @@ thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
                           .shared = &items,
                           .begin = begin,
                           .score = score,
+                          .shortlist = view->model->kind->shortlist ? find_best : NULL,
                           .explain = explain};
     *lists = NULL;
     if (!(request->diversity >= 0 && request->diversity <= 1)) {

@@ -30,7 +30,6 @@ static void offer_range(const selection *rules, const float *scores, const float
             }
         }
     }
-    best_sort(kept);
 }
 
 static bool goes_first(const selection *rules, scored a, scored b) {
@@ -44,6 +43,22 @@ static bool goes_first(const selection *rules, scored a, scored b) {
 
 /* Trained and new ids are each numbered in the order of their hashes. Choosing from each and
  * merging breaks ties by hash across both. */
+int32_t merge_best(const selection *rules, best trained, best added, list_entry *list) {
+    int32_t count = MIN(trained.capacity, trained.count + added.count);
+    best_sort(&trained);
+    best_sort(&added);
+    for (int32_t at = 0; at < count; at++) {
+        bool is_trained = added.count == 0 || (trained.count > 0 &&
+                                               goes_first(rules, *trained.entries, *added.entries));
+        best *from = is_trained ? &trained : &added;
+        list[at] =
+            (list_entry){from->entries->index, (basis)from->entries->note, from->entries->score};
+        from->entries++;
+        from->count--;
+    }
+    return count;
+}
+
 static int32_t choose(const selection *rules, const float *scores, const float *only_nan,
                       int32_t length, list_entry *list) {
     int32_t boundary = count_of(rules->view->data, rules->side);
@@ -51,16 +66,7 @@ static int32_t choose(const selection *rules, const float *scores, const float *
     best added = {.entries = rules->room + length, .capacity = length};
     offer_range(rules, scores, only_nan, 0, boundary, &trained);
     offer_range(rules, scores, only_nan, boundary, view_count(rules->view, rules->side), &added);
-    int32_t count = MIN(length, trained.count + added.count);
-    for (int32_t at = 0; at < count; at++) {
-        bool is_trained = added.count == 0 || (trained.count > 0 &&
-                                               goes_first(rules, *trained.entries, *added.entries));
-        best *from = is_trained ? &trained : &added;
-        list[at] = (list_entry){.index = from->entries->index, .score = from->entries->score};
-        from->entries++;
-        from->count--;
-    }
-    return count;
+    return merge_best(rules, trained, added, list);
 }
 
 int32_t select_list(const selection *rules, const ranking *scores, list_entry *list) {

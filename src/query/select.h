@@ -21,3 +21,6 @@ typedef struct selection {
 /* Fills `list` with the best that are neither blocked nor scored -INFINITY, and returns how many.
  * Those scored NaN follow all others, in order of popularity. O(count + length log length). */
 int32_t select_list(const selection *rules, const ranking *scores, list_entry *list);
+
+/* Fills `list` from two heaps of its length, whose notes are bases, and returns how many. */
+int32_t merge_best(const selection *rules, best trained, best added, list_entry *list);

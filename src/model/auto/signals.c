@@ -58,11 +58,11 @@ static void describe_time(const signal_source *source, int32_t item, bool is_unt
     signals[SIGNAL_AGE] = is_untrained ? 0 : sqrtf(dense_row(demand, FIRST_SEEN)[item]);
 }
 
-static void describe_item(const signal_source *source, int32_t item, bool is_fresh) {
+static void describe_item(const signal_source *source, int32_t item, bool is_folded_in) {
     const catalogue *items = source->items;
     const baseline *base = items->base;
     double mean = mean_raters(items->data, base);
-    bool is_untrained = is_fresh || base->raters[item] == 0;
+    bool is_untrained = is_folded_in || base->raters[item] == 0;
     float signals[ITEM_SIGNALS] = {
         [SIGNAL_LIKERS] =
             is_untrained ? 0 : relative_count(base->likers[item], mean * base->liked_rate),

@@ -10,21 +10,50 @@ void factors_score(const factor_scorer *self, float *scores) {
 
 /* Ordering by predicted rating favours obscure items, so ratings give the chance of liking, and
  * popularity the chance of coming to the item at all. */
-void factors_rank(void *scorer, const profile *user, ranking *scores) {
-    factor_scorer *self = scorer;
+static void weigh_by_chance(const factor_scorer *self, sparse_row items, float *scores) {
+    enum { AT_ONCE = 256 };
     const factor_model *model = self->shared.model;
-    const catalogue *items = self->shared.catalogue;
-    const baseline *base = items->base;
-    factors_embed(self, THAW_USERS, user, false);
-    factors_score(self, scores->score);
+    const baseline *base = self->shared.catalogue->base;
     float bar = (float)((base->liked_from - model->mean) / model->scale);
     float steepness = (float)LOGISTIC_SLOPE / sqrtf(self->noise);
-    for (int32_t item = 0; !model->is_implicit && item < items->count; item++) {
-        float shortfall = (bar - scores->score[item]) * steepness;
-        scores->score[item] =
-            (float)(base->raters[item] + 1) / (float)base->users / (1 + expf(MIN(shortfall, 30)));
+    for (int32_t first = 0; first < items.count; first += AT_ONCE) {
+        float odds[AT_ONCE] = {0};
+        int32_t count = MIN(AT_ONCE, items.count - first);
+        for (int32_t at = 0; at < count; at++) {
+            float shortfall = (bar - scores[first + at]) * steepness;
+            odds[at] = MIN(shortfall, 30);
+        }
+        self->shared.kernel->exponentiate(odds, count, 0);
+        for (int32_t at = 0; at < count; at++) {
+            int32_t raters = base->raters[items.index ? items.index[first + at] : first + at];
+            scores[first + at] = ((float)raters + 1) / (float)base->users / (1 + odds[at]);
+        }
     }
+}
+
+/* Without an index, the items are the first so many. */
+static void score_items(factor_scorer *self, const profile *user, sparse_row items, float *scores) {
+    factors_embed(self, THAW_USERS, user, false);
+    self->shared.kernel->score_rows(self->shared.sides[THAW_ITEMS].factors, items.index,
+                                    items.count, self->vector, scores);
+    if (!self->shared.model->is_implicit) {
+        weigh_by_chance(self, items, scores);
+    }
+}
+
+void factors_rank(void *scorer, const profile *user, ranking *scores) {
+    const catalogue *items = ((factor_scorer *)scorer)->shared.catalogue;
+    score_items(scorer, user, (sparse_row){.count = items->count}, scores->score);
     mark_bases(items, user, scores->basis);
+}
+
+void factors_rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores) {
+    const catalogue *all = ((factor_scorer *)scorer)->shared.catalogue;
+    basis of_user = telling_basis(all, user);
+    score_items(scorer, user, items, scores->score);
+    for (int32_t at = 0; at < items.count; at++) {
+        scores->basis[at] = listed_basis(all, of_user, items.index[at]);
+    }
 }
 
 void factors_predict(void *scorer, const profile *user, prediction *ratings, int64_t count) {

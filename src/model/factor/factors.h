@@ -3,6 +3,7 @@
 #pragma once
 
 #include "factor/gibbs.h"
+#include "factor/sketch.h"
 #include "model/kind.h"
 
 typedef struct factor_side {
@@ -30,6 +31,7 @@ typedef struct factor_model {
     double scale;
     float *noise; /* each user's noise variance, then a newcomer's */
     factor_side sides[2];
+    sketch items; /* of implicit factors, once factors_prepare has run */
 } factor_model;
 
 static inline int32_t bias_columns(const factor_model *model) {
@@ -45,6 +47,9 @@ typedef enum factor_method { FIT_BY_ALS, FIT_BY_SAMPLING } factor_method;
 THAW_CHECKED thaw_status factors_fit(const training *job, factor_method method,
                                      factor_model *model);
 THAW_CHECKED thaw_status factors_store(store file, const dataset *data, void *state);
+
+/* A sketch of `matrix`, if there is one. */
+THAW_CHECKED thaw_status sketch_store(store file, dense matrix, sketch *coded);
 
 /* One side's attributes, for a regression. */
 feature_table attributes_of(const dataset *data, thaw_side side);
@@ -75,6 +80,8 @@ typedef struct factor_scorer {
     float *spare;
     float *weight;
     float *pull;
+    float *block; /* MOST_SHORTLISTS vectors, and their codes */
+    int8_t *codes;
 } factor_scorer;
 
 /* Sets self->vector: to the trained factors if the profile is as training saw it, and otherwise by
@@ -85,11 +92,14 @@ void factors_embed(factor_scorer *self, thaw_side side, const profile *who, bool
 void factors_score(const factor_scorer *self, float *scores);
 
 /* For model_kind. */
+THAW_CHECKED thaw_status factors_prepare(const training *job, void *state);
 THAW_CHECKED thaw_status factors_extend(thaw_context *context, arena *memory, const void *state,
                                         const catalogue *items, const void **extension);
 THAW_CHECKED thaw_status factors_begin(thaw_context *context, arena *memory, const void *extension,
                                        void **scorer);
 void factors_rank(void *scorer, const profile *user, ranking *scores);
+void factors_shortlist(void *scorer, shortlist *lists, int32_t count);
+void factors_rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores);
 void factors_predict(void *scorer, const profile *user, prediction *ratings, int64_t count);
 void factors_explain(void *scorer, const profile *user, int32_t item, reason *why);
 void factors_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores);

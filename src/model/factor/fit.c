@@ -310,5 +310,6 @@ thaw_status factors_store(store file, const dataset *data, void *state) {
         STORE(part, "doubt", own->doubt, rows);
         STORE(part, "moments", own->moments, width);
     }
-    return THAW_OK;
+    dense items = dense_rows(model->sides[THAW_ITEMS].factors, 0, count_of(data, THAW_ITEMS));
+    return sketch_store(store_part(file, "sketch"), items, &model->items);
 }

@@ -105,8 +105,12 @@ thaw_status factors_begin(thaw_context *context, arena *memory, const void *exte
     int64_t longest = MAX(items.rows, self->shared.sides[THAW_USERS].factors.rows);
     RESERVE(context, memory, self->weight, longest);
     RESERVE(context, memory, self->pull, longest);
+    ALLOCATE_UNSET(context, memory, self->block, (int64_t)MOST_SHORTLISTS * items.stride);
+    ALLOCATE_UNSET(context, memory, self->codes, (int64_t)MOST_SHORTLISTS * items.stride);
+    self->gram = (dense){items.columns, items.columns, items.stride};
+    ALLOCATE_UNSET(context, memory, self->gram.at, (int64_t)items.columns * items.stride);
     *scorer = self;
-    return dense_allocate(context, memory, items.columns, items.columns, &self->gram);
+    return THAW_OK;
 }
 
 static thaw_status grow_items(thaw_context *context, arena *memory, int32_t count,

@@ -217,6 +217,10 @@ THAW_API THAW_CHECKED thaw_status thaw_train_check(thaw_context *context,
 /* The model keeps its own copy of the data. */
 THAW_API THAW_CHECKED thaw_status thaw_train(thaw_context *context, const thaw_data *data,
                                              const thaw_train_options *options, thaw_model **model);
+/* The same in less memory: it frees the data as it goes, and all of it even if it fails. */
+THAW_API THAW_CHECKED thaw_status thaw_train_consuming(thaw_context *context, thaw_data *data,
+                                                       const thaw_train_options *options,
+                                                       thaw_model **model);
 /* A failure leaves any earlier file of that name whole. */
 THAW_API THAW_CHECKED thaw_status thaw_model_save(thaw_context *context, const thaw_model *model,
                                                   const char *path);

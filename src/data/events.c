@@ -128,14 +128,35 @@ static void close_gaps(event_rows *events, const int64_t *length) {
 typedef struct scattering {
     const thaw_data *log;
     const renumbering *numbers;
-    event_rows *events;
+    event_rows part; /* the arrays to fill in this pass; the others are NULL */
+    const int64_t *start;
     int64_t *next; /* where each of the log's users has its next event */
 } scattering;
 
 enum { SCATTER_GROUP = 512, MOST_SCATTERERS = 8, FEW_EVENTS = 1 << 16 };
 
+/* One array at a time, in loops so short that their cache misses overlap. */
+static void place_group(const scattering *job, const int64_t *sources, const int64_t *places,
+                        int count) {
+    const thaw_data *log = job->log;
+    event_rows part = job->part;
+    for (int at = 0; part.entries.index && at < count; at++) {
+        part.entries.index[places[at]] =
+            renumber(job->numbers->index_of[THAW_ITEMS], log->index[THAW_ITEMS][sources[at]]);
+    }
+    for (int at = 0; part.kind && at < count; at++) {
+        part.kind[places[at]] = job->numbers->kind_of[log->kind[sources[at]]];
+    }
+    for (int at = 0; part.entries.value && at < count; at++) {
+        part.entries.value[places[at]] = log->value[sources[at]];
+    }
+    for (int at = 0; part.time && at < count; at++) {
+        part.time[places[at]] = log->time[sources[at]];
+    }
+}
+
 /* Each thread passes over the whole log and places the events of its own users, which keeps their
- * order. A group's places are all asked for before any is written, so that cache misses overlap. */
+ * order. */
 static thaw_status scatter(void *shared, worker *self, int64_t first, int64_t end) {
     (void)self;
     const scattering *job = shared;
@@ -151,17 +172,39 @@ static thaw_status scatter(void *shared, worker *self, int64_t first, int64_t en
         }
         for (int own = 0; own < count; own++) {
             places[own] = job->next[users[sources[own]]]++;
-            __builtin_prefetch(&job->events->entries.index[places[own]], 1);
-            __builtin_prefetch(&job->events->entries.value[places[own]], 1);
         }
-        for (int own = 0; own < count; own++) {
-            int64_t from = sources[own];
-            int32_t item =
-                renumber(job->numbers->index_of[THAW_ITEMS], log->index[THAW_ITEMS][from]);
-            put_event(job->events, places[own],
-                      (event){item, job->numbers->kind_of[log->kind[from]], log->value[from],
-                              log->time ? log->time[from] : NAN});
-        }
+        place_group(job, sources, places, count);
+    }
+    return THAW_OK;
+}
+
+static thaw_status scatter_part(thaw_context *context, scattering *job, event_rows part) {
+    const thaw_data *log = job->log;
+    int32_t users = names_count(&log->ids[THAW_USERS]);
+    job->part = part;
+    for (int32_t user = 0; user < users; user++) {
+        job->next[user] = job->start[renumber(job->numbers->index_of[THAW_USERS], user)];
+    }
+    int threads = log->count < FEW_EVENTS ? 1 : MIN(thread_count(context), MOST_SCATTERERS);
+    return parallel_run(context, &(parallel_loop){.count = users,
+                                                  .grain = divide_up(users, threads),
+                                                  .shared = job,
+                                                  .body = scatter});
+}
+
+/* A log that is spent gives up one array at a time, so that no more than one is ever held twice. */
+static thaw_status scatter_all(thaw_context *context, scattering *job, event_rows rest) {
+    thaw_data *spent = job->log->spent;
+    if (spent && rest.time) {
+        TRY(scatter_part(context, job, (event_rows){.time = rest.time}));
+        arena_free(&spent->time_memory);
+        TRY(scatter_part(context, job, (event_rows){.entries.value = rest.entries.value}));
+        arena_free(&spent->value_memory);
+        rest.time = rest.entries.value = NULL;
+    }
+    TRY(scatter_part(context, job, rest));
+    if (spent) {
+        arena_free(&spent->value_memory);
     }
     return THAW_OK;
 }
@@ -171,7 +214,7 @@ static thaw_status distribute(thaw_context *context, const thaw_data *log,
     SCRATCH(scratch);
     int64_t *start = job->events->entries.start;
     int32_t users = names_count(&log->ids[THAW_USERS]);
-    scattering spread = {log, numbers, job->events};
+    scattering spread = {log, numbers, .start = start};
     ALLOCATE(context, &scratch, spread.next, users);
     for (int64_t at = 0; at < log->count; at++) {
         spread.next[log->index[THAW_USERS][at]]++;
@@ -188,16 +231,7 @@ static thaw_status distribute(thaw_context *context, const thaw_data *log,
     if (job->longest > INT32_MAX) {
         return FAIL(context, THAW_BAD_INPUT, "one user has more than %d events", INT32_MAX);
     }
-    for (int32_t user = 0; user < users; user++) {
-        if (spread.next[user] > 0) {
-            spread.next[user] = start[renumber(numbers->index_of[THAW_USERS], user)];
-        }
-    }
-    int threads = log->count < FEW_EVENTS ? 1 : MIN(thread_count(context), MOST_SCATTERERS);
-    return parallel_run(context, &(parallel_loop){.count = users,
-                                                  .grain = divide_up(users, threads),
-                                                  .shared = &spread,
-                                                  .body = scatter});
+    return scatter_all(context, &spread, *job->events);
 }
 
 static void report_merges(thaw_context *context, const thaw_data *log, const renumbering *numbers,

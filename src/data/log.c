@@ -36,6 +36,8 @@ void thaw_data_free(thaw_data *data) {
     if (data) {
         arena_free(&data->id_memory[THAW_USERS]);
         arena_free(&data->id_memory[THAW_ITEMS]);
+        arena_free(&data->value_memory);
+        arena_free(&data->time_memory);
         arena_free(&data->memory);
     }
 }
@@ -75,10 +77,10 @@ thaw_status log_reserve(thaw_context *context, thaw_data *data, int64_t more, bo
     RESERVE(context, &data->memory, data->index[THAW_USERS], count);
     RESERVE(context, &data->memory, data->index[THAW_ITEMS], count);
     RESERVE(context, &data->memory, data->kind, count);
-    RESERVE(context, &data->memory, data->value, count);
+    RESERVE(context, &data->value_memory, data->value, count);
     if (with_times || data->time) {
         int64_t first = data->time ? data->count : 0;
-        RESERVE(context, &data->memory, data->time, count);
+        RESERVE(context, &data->time_memory, data->time, count);
         for (int64_t at = first; at < count; at++) {
             data->time[at] = NAN;
         }

@@ -26,6 +26,10 @@ typedef struct attribute_log {
 struct thaw_data {
     arena memory;
     arena id_memory[2]; /* by thaw_side, so that two threads can add ids at once */
+    arena value_memory;
+    arena time_memory;
+    thaw_data
+        *spent; /* itself, if grouping may free the values and times once it has copied them */
     names ids[2];
     thaw_type id_type[2];
     int id_position[2]; /* the column, from 1 */

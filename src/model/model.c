@@ -101,6 +101,16 @@ thaw_status thaw_train(thaw_context *context, const thaw_data *data,
     return keep_if_whole(train(context, data, options ? options : &defaults, *model), model);
 }
 
+thaw_status thaw_train_consuming(thaw_context *context, thaw_data *data,
+                                 const thaw_train_options *options, thaw_model **model) {
+    if (data) {
+        data->spent = data;
+    }
+    thaw_status status = thaw_train(context, data, options, model);
+    thaw_data_free(data);
+    return status;
+}
+
 /* The model's name, then its settings. */
 static thaw_status store_recipe(store file, thaw_model *model) {
     texts recipe = {0};

@@ -12,7 +12,9 @@ static thaw_status run(call *this_call) {
                                   .strip = given(this_call, OPTION_STRIP)};
     STEP(thaw_train_check(context, &options));
     STEP(read_data(this_call, OPERAND_RATINGS));
-    STEP(thaw_train(context, this_call->data, &options, &this_call->model));
+    thaw_data *data = this_call->data;
+    this_call->data = NULL;
+    STEP(thaw_train_consuming(context, data, &options, &this_call->model));
     STEP(thaw_model_describe(context, this_call->model, &this_call->result));
     console_begin_saving();
     STEP(thaw_model_save(context, this_call->model, value_of(this_call, OPTION_MODEL_OUTPUT)));

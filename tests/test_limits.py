@@ -1,10 +1,10 @@
 """Past a limit a file is refused quickly and in little memory; short of it, it is read."""
 
+import fcntl
 import gzip
+import os
 import resource
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -51,23 +51,22 @@ def test_the_largest_field_and_the_widest_table_are_read(thaw, tmp_path):
     assert "65535" in train(thaw, tmp_path, wide, "--unrated", "99", status=0)
 
 
+def die_at_first_write():
+    """Has the kernel kill this process as soon as anything is written in its folder."""
+    folder = os.open(".", os.O_RDONLY)
+    os.set_inheritable(folder, True)
+    fcntl.fcntl(folder, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_MODIFY)
+
+
 def test_a_kill_while_saving_leaves_the_old_model(thaw, tmp_path):
     train(thaw, tmp_path, HEADER + b"a,x,1\n", status=0)
     old = (tmp_path / "model").read_bytes()
-    (tmp_path / "data").write_bytes(b"".join(b"u%d,x,1\n" % user for user in range(500_000)))
-    words = [thaw.path, "train", "data", "--model", "popular", "-o", "model", "--quiet"]
-    with subprocess.Popen(words, cwd=tmp_path) as process:
-        while process.poll() is None and not is_writing(process.pid, tmp_path):
-            pass
-        process.kill()
-    if process.returncode != -signal.SIGKILL or (tmp_path / "model").read_bytes() != old:
-        thaw("info", tmp_path / "model")  # the kill came too late, so the new one must be whole
-        pytest.skip("the model was saved before the kill arrived")
-
-
-def is_writing(pid, folder):
-    try:
-        targets = [link.readlink() for link in Path(f"/proc/{pid}/fd").iterdir()]
-    except OSError:
-        return False
-    return any(target.parent == folder and target.name != "data" for target in targets)
+    (tmp_path / "data").write_bytes(b"".join(b"u%d,x,1\n" % user for user in range(20_000)))
+    words = ["train", "data", "--model", "popular", "-o", "model"]
+    doomed = {"preexec_fn": die_at_first_write, "close_fds": False, "status": -signal.SIGKILL}
+    thaw(*words, cwd=tmp_path, **doomed)
+    assert (tmp_path / "model").read_bytes() == old
+    [unfinished] = tmp_path.glob(".*.tmp")
+    thaw(*words, cwd=tmp_path)
+    assert 0 < unfinished.stat().st_size < (tmp_path / "model").stat().st_size

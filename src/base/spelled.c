@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <uninorm.h>
 
 enum { LONGEST_NUMBER = 63 };
 
@@ -17,8 +18,8 @@ static size_t leading(const char *text, const char *const *words) {
 }
 
 static const char *skip_units(const char *text) {
-    static const char *const units[] = {"$",   "\u20AC", "\u00A3", "\u00A5", "\u20B9", "USD",
-                                        "EUR", "GBP",    "CHF",    " ",      "\u00A0", NULL};
+    static const char *const units[] = {"$",   "\u20AC", "\u00A3", "\u00A5", "\u20B9", "USD", "EUR",
+                                        "GBP", "CHF",    "%",      " ",      "\u00A0", NULL};
     while (leading(text, units)) {
         text += leading(text, units);
     }
@@ -62,7 +63,7 @@ static double read_with(const char *text, char decimal) {
     return sign || later_sign ? -number : number;
 }
 
-bool number_readings(const char *text, double readings[2]) {
+static bool read_ascii_digits(const char *text, double readings[2]) {
     if (parse_number(text, &readings[0])) {
         const char *point = text;
         while (*point && *point != '.') {
@@ -80,4 +81,18 @@ bool number_readings(const char *text, double readings[2]) {
     readings[0] = read_with(text, '.');
     readings[1] = read_with(text, ',');
     return !isnan(readings[0]) || !isnan(readings[1]);
+}
+
+bool number_readings(const char *text, double readings[2]) {
+    if (read_ascii_digits(text, readings)) {
+        return true;
+    }
+    /* East Asian keyboards type full-width digits, which begin with these bytes. */
+    enum { MOST_GROWTH = 11 }; /* of any text under NFKC, so the buffer is the one used */
+    uint8_t narrow[MOST_GROWTH * (LONGEST_NUMBER + 1)];
+    size_t room = sizeof narrow;
+    size_t length = strnlen(text, LONGEST_NUMBER + 1);
+    return length <= LONGEST_NUMBER && strstr(text, "\xEF\xBC") &&
+           u8_normalize(UNINORM_NFKC, (const uint8_t *)text, length + 1, narrow, &room) &&
+           read_ascii_digits((const char *)narrow, readings);
 }

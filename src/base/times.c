@@ -29,6 +29,12 @@ static bool take_digits(const char **text, int most, part *taken) {
     return taken->digits > 0;
 }
 
+static bool take_mark(const char **text, char mark) {
+    bool is_there = **text == mark;
+    *text += is_there;
+    return is_there;
+}
+
 static bool take_word(const char **text, const char *word) {
     bool is_there = (**text | ' ') == (*word | ' ') && strncasecmp(*text, word, strlen(word)) == 0;
     *text += is_there ? strlen(word) : 0;
@@ -110,12 +116,13 @@ static bool take_day(const char **text, double readings[2]) {
     return true;
 }
 
-static bool take_clock(const char **text, double *seconds) {
+/* `mark` parts the hours from the minutes. */
+static bool take_clock(const char **text, char mark, double *seconds) {
     part hour;
     part minute;
     part second = {0};
-    if (!take_digits(text, 2, &hour) || !take_word(text, ":") || !take_digits(text, 2, &minute) ||
-        (take_word(text, ":") && !take_digits(text, 2, &second))) {
+    if (!take_digits(text, 2, &hour) || !take_mark(text, mark) || !take_digits(text, 2, &minute) ||
+        (take_mark(text, mark) && !take_digits(text, 2, &second))) {
         return false;
     }
     double fraction = 0;
@@ -136,40 +143,88 @@ static bool take_clock(const char **text, double *seconds) {
     return hour.value <= 24 && minute.value < 60 && second.value <= 60;
 }
 
-/* Subtracts the zone's offset. */
+/* Subtracts the zone's offset. The names are those of RFC 2822, and Central Europe's. */
 static bool take_zone(const char **text, double *seconds) {
-    take_word(text, " ");
-    if (!take_word(text, "z") && !take_word(text, "utc")) {
-        take_word(text, "gmt");
+    static const struct {
+        const char *name;
+        int hours;
+    } zones[] = {{"z", 0},    {"utc", 0},  {"gmt", 0},  {"cet", 1},  {"cest", 2},
+                 {"est", -5}, {"edt", -4}, {"cst", -6}, {"cdt", -5}, {"mst", -7},
+                 {"mdt", -6}, {"pst", -8}, {"pdt", -7}};
+    take_mark(text, ' ');
+    int zone = 0;
+    while (zone < COUNT_OF(zones) && !take_word(text, zones[zone].name)) {
+        zone++;
     }
-    int sign = take_word(text, "+") ? 1 : -take_word(text, "-");
+    *seconds -= zone < COUNT_OF(zones) ? zones[zone].hours * 3600 : 0;
+    int sign = take_mark(text, '+') ? 1 : -take_mark(text, '-');
     part hours = {0};
     part minutes = {0};
     if (sign && take_digits(text, 2, &hours)) {
-        take_word(text, ":");
+        take_mark(text, ':');
         take_digits(text, 2, &minutes);
     }
     *seconds -= sign * (hours.value * 3600 + minutes.value * 60);
+    if (sign && take_word(text, " (")) { /* JavaScript goes on to name the zone */
+        *text += strlen(*text);
+    }
     return !sign || hours.digits;
+}
+
+/* Oracle writes 02.30.00. */
+static bool take_time(const char **text, double *seconds) {
+    char mark = is_digit((*text)[0]) && is_digit((*text)[1]) && (*text)[2] == '.' ? '.' : ':';
+    return take_clock(text, mark, seconds) && (!**text || take_zone(text, seconds));
+}
+
+/* What follows the weekday in "Wed Jan 31 14:30:00 UTC 2024", as date(1) and Java write it. */
+static bool read_year_last(const char *text, double readings[2]) {
+    part day;
+    part year;
+    double seconds = 0;
+    int month = take_name(&text, months, COUNT_OF(months));
+    text += strspn(text, " ");
+    if (!month || !take_digits(&text, 2, &day) || !take_mark(&text, ' ') ||
+        !take_time(&text, &seconds)) {
+        return false;
+    }
+    take_mark(&text, ' ');
+    take_digits(&text, 4, &year);
+    readings[0] = readings[1] = midnight(year, month, day.value) + seconds;
+    return !*text && !isnan(readings[0]);
 }
 
 bool date_readings(const char *text, double readings[2]) {
     double seconds = 0;
     if (take_name(&text, weekdays, COUNT_OF(weekdays))) {
         text += strspn(text, ", ");
+        if (read_year_last(text, readings)) {
+            return true;
+        }
     }
     if (!take_day(&text, readings)) {
         return false;
     }
     const char *clock = text + strspn(text, "Tt ,");
     take_word(&clock, "at ");
-    if (*text && (clock == text || !take_clock(&clock, &seconds) ||
-                  (*clock && !take_zone(&clock, &seconds)) || *clock)) {
+    if (*text && (clock == text || !take_time(&clock, &seconds) || *clock)) {
         return false;
     }
     readings[0] += seconds;
     readings[1] += seconds;
     return !isnan(readings[0]) || !isnan(readings[1]);
+}
+
+bool parse_clock(const char *text, double *seconds) {
+    return take_clock(&text, ':', seconds) && !*text;
+}
+
+bool is_zero_date(const char *text) {
+    return strncmp(text, "0000-00-00", strlen("0000-00-00")) == 0;
+}
+
+double spreadsheet_time(double day) {
+    return round((day - SPREADSHEET_1970) * DAY);
 }
 
 bool parse_date(const char *text, double *unix_seconds) {
@@ -182,13 +237,16 @@ bool parse_date(const char *text, double *unix_seconds) {
 }
 
 bool parse_date_digits(const char *text, double *unix_seconds) {
-    size_t length = strspn(text, "0123456789");
-    if (text[length] || (length != 8 && length != 14)) {
-        return false;
-    }
     part parts[6];
+    int digits = 0;
     for (int at = 0; at < COUNT_OF(parts); at++) {
+        text += at == 3 && *text == 'T';
         take_digits(&text, at ? 2 : 4, &parts[at]);
+        digits += parts[at].digits;
+    }
+    take_mark(&text, 'Z');
+    if (*text || (digits != 8 && digits != 14)) {
+        return false;
     }
     *unix_seconds = midnight(parts[0], parts[1].value, parts[2].value) + parts[3].value * 3600 +
                     parts[4].value * 60 + parts[5].value;

@@ -11,8 +11,19 @@ bool date_readings(const char *text, double readings[2]);
 /* True if the text is a date with only one meaning. */
 bool parse_date(const char *text, double *unix_seconds);
 
-/* True for 20240131 and 20240131143000. */
+/* True for 20240131, 20240131143000 and 20240131T143000Z. */
 bool parse_date_digits(const char *text, double *unix_seconds);
+
+/* True for a time of day alone, such as 14:30 or 2:30:15 PM. */
+bool parse_clock(const char *text, double *seconds);
+
+/* True for 0000-00-00, which MySQL writes for no date. */
+bool is_zero_date(const char *text);
+
+/* Spreadsheets number the days, and give the time of day as a fraction. */
+enum { SPREADSHEET_1970 = 25569, SPREADSHEET_2100 = 73051 };
+
+double spreadsheet_time(double day);
 
 /* As ISO 8601, to the second. */
 number_text format_date(double unix_seconds);

@@ -57,18 +57,26 @@ static bool has_member(const char *list, const char *text) {
     return is_found;
 }
 
+static bool has_leading_zero(const char *text) {
+    return text[0] == '0' && is_digit(text[1]);
+}
+
 bool condition_is_met(const condition *test, const char *value) {
     double wanted = 0;
     double found = 0;
     value_form form = form_of(test->value, &wanted);
-    if (form != FORM_TEXT && form_of(value, &found) == form) {
+    bool is_ordering = test->accepts[BELOW] != test->accepts[ABOVE];
+    bool is_label = test->type == TYPE_IGNORED
+                        ? has_leading_zero(value) || has_leading_zero(test->value)
+                        : test->type != TYPE_NUMBER;
+    bool is_spelled = form == FORM_NUMBER && is_label && !is_ordering;
+    if (form != FORM_TEXT && !is_spelled && form_of(value, &found) == form) {
         return test->accepts[EQUAL + (found > wanted) - (found < wanted)];
     }
-    bool is_ordering = test->accepts[BELOW] != test->accepts[ABOVE];
     return !is_ordering && test->accepts[has_member(value, test->value) ? EQUAL : ABOVE];
 }
 
-thaw_status condition_column(thaw_context *context, const condition *test, const dataset *data,
+thaw_status condition_column(thaw_context *context, condition *test, const dataset *data,
                              thaw_side side, const names *columns, int32_t *column) {
     *column = find_column(columns, test->column);
     if (*column < 0) {
@@ -77,8 +85,8 @@ thaw_status condition_column(thaw_context *context, const condition *test, const
     }
     double number = 0;
     const encoder *code = &data->encoders[side];
-    if (*column < code->columns && code->type[*column] == TYPE_DATE &&
-        form_of(test->value, &number) != FORM_DATE) {
+    test->type = *column < code->columns ? code->type[*column] : TYPE_IGNORED;
+    if (test->type == TYPE_DATE && form_of(test->value, &number) != FORM_DATE) {
         return FAIL(context, THAW_BAD_ARGUMENT, "'%s' needs a date such as 2024-01-31", test->text);
     }
     return THAW_OK;
@@ -88,11 +96,12 @@ thaw_status condition_mark(thaw_context *context, const condition *test, const d
                            thaw_side side, bool *meets) {
     const attribute_rows *attributes = &data->attributes[side];
     int32_t column = 0;
-    TRY(condition_column(context, test, data, side, &attributes->columns, &column));
+    condition typed = *test;
+    TRY(condition_column(context, &typed, data, side, &attributes->columns, &column));
     int32_t count = 0;
     for (int32_t row = 0; row < count_of(data, side); row++) {
         meets[row] =
-            condition_is_met(test, attribute_value((attribute_row){{attributes}, {row}}, column));
+            condition_is_met(&typed, attribute_value((attribute_row){{attributes}, {row}}, column));
         count += meets[row];
     }
     if (count == 0 || count == count_of(data, side)) {

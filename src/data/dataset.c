@@ -90,6 +90,9 @@ thaw_status dataset_build(thaw_context *context, arena *memory, const thaw_data 
                              count_of(data, side), NULL, &data->attributes[side]));
         TRY(encoder_fit(context, memory, &data->attributes[side], options->types,
                         &data->encoders[side]));
+        if (options->types.count > 0) { /* the reader has told of those that it can see */
+            TRY(report_unreadable(context, &data->encoders[side], &data->attributes[side]));
+        }
         TRY(encode_rows(context, memory, &data->encoders[side], &data->attributes[side], NULL,
                         &data->features[side]));
         data->id_type[side] = (int32_t)log->id_type[side];

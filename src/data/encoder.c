@@ -9,6 +9,7 @@
 enum {
     MOST_RAMPS = 12,
     MANY_NUMBERS = 16, /* so many number columns are an embedding, and get one ramp each */
+    MANY_FLAGS = 3,    /* so many columns of 0 and 1 are the members of a list */
     MOST_TOKENS = 100000,
 };
 
@@ -17,7 +18,8 @@ typedef struct fitting {
     arena *memory;
     encoder *code;
     int32_t rows;
-    int32_t number_columns;
+    int32_t number_columns; /* flags aside */
+    int32_t flag_columns;
     /* The column at hand: */
     int32_t column;
     const char **values;
@@ -48,6 +50,27 @@ static thaw_status add_feature(const fitting *job, const char *token, feature ad
     return THAW_OK;
 }
 
+static bool is_flag(const fitting *job) {
+    bool is_one = job->code->type[job->column] == TYPE_NUMBER;
+    for (int64_t at = 0; is_one && at < job->count; at++) {
+        double number = 0;
+        is_one = !parse_scalar(job->code->type[job->column], job->values[at], &number) ||
+                 number == 0 || number == 1;
+    }
+    return is_one;
+}
+
+/* As a list's member is: 1 where it is set, and no feature if it tells no rows apart. */
+static thaw_status fit_flag(const fitting *job) {
+    int64_t set = 0;
+    for (int64_t at = 0; at < job->count; at++) {
+        double number = 0;
+        set += parse_scalar(job->code->type[job->column], job->values[at], &number) && number == 1;
+    }
+    return set > 1 && set < job->rows ? add_feature(job, NULL, (feature){.scale = 1, .high = 1})
+                                      : THAW_OK;
+}
+
 static thaw_status fit_ramps(const fitting *job) {
     SCRATCH(scratch);
     double *numbers = NULL;
@@ -56,7 +79,7 @@ static thaw_status fit_ramps(const fitting *job) {
     ALLOCATE(job->context, &scratch, numbers, job->count);
     ALLOCATE(job->context, &scratch, order, 2 * job->count);
     for (int64_t at = 0; at < job->count; at++) {
-        if (parse_scalar(job->values[at], &numbers[count])) {
+        if (parse_scalar(job->code->type[job->column], job->values[at], &numbers[count])) {
             order[count] = (keyed){key_of_number(numbers[count]), count};
             count++;
         }
@@ -195,11 +218,17 @@ static thaw_status gather_values(thaw_context *context, arena *memory, const att
     return THAW_OK;
 }
 
+static void turn_to(fitting *job, int32_t column, const int64_t *start, const char **values) {
+    job->column = column;
+    job->values = values + start[column];
+    job->count = start[column + 1] - start[column];
+}
+
 static thaw_status fit_column(const fitting *job) {
     switch (job->code->type[job->column]) {
     case TYPE_NUMBER:
     case TYPE_DATE:
-        return fit_ramps(job);
+        return job->flag_columns >= MANY_FLAGS && is_flag(job) ? fit_flag(job) : fit_ramps(job);
     case TYPE_VECTOR:
         return fit_vector(job);
     case TYPE_IGNORED:
@@ -233,13 +262,14 @@ thaw_status encoder_fit(thaw_context *context, arena *memory, const attribute_ro
         }
     }
     for (int32_t column = 0; column < fitted->columns; column++) {
-        job.number_columns += fitted->type[column] == TYPE_NUMBER;
+        turn_to(&job, column, start, values);
+        job.flag_columns += is_flag(&job);
+        job.number_columns += fitted->type[column] == TYPE_NUMBER && !is_flag(&job);
     }
-    for (; job.column < fitted->columns; job.column++) {
-        job.values = values + start[job.column];
-        job.count = start[job.column + 1] - start[job.column];
+    for (int32_t column = 0; column < fitted->columns; column++) {
+        turn_to(&job, column, start, values);
         TRY(fit_column(&job));
-        fitted->first[job.column + 1] = feature_count(fitted);
+        fitted->first[column + 1] = feature_count(fitted);
     }
     return THAW_OK;
 }

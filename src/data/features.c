@@ -31,12 +31,14 @@ static void put(encoding *job, int32_t feature, double value) {
 static void encode_scalar(encoding *job, int32_t column, const char *value) {
     const encoder *code = job->code;
     double number = 0;
-    if (!parse_scalar(value, &number)) {
+    if (!parse_scalar(code->type[column], value, &number)) {
         return;
     }
     for (int32_t at = code->first[column]; at < code->first[column + 1]; at++) {
         double part = (number - code->low[at]) / (code->high[at] - code->low[at]);
-        put(job, at, code->scale[at] * (CLAMP(part, 0, 1) - code->centre[at]));
+        if (part > 0 || code->centre[at] != 0) { /* a flag that is not set is left out */
+            put(job, at, code->scale[at] * (CLAMP(part, 0, 1) - code->centre[at]));
+        }
     }
 }
 
@@ -120,6 +122,45 @@ thaw_status encode_rows(thaw_context *context, arena *memory, const encoder *cod
             TRY(encode_row(&job, (attribute_row){{table}, {row}}, before));
         }
         features->start[row + 1] = job.count;
+    }
+    return THAW_OK;
+}
+
+static bool is_unreadable(const encoder *code, int32_t column, const char *value) {
+    double number = 0;
+    int32_t size = code->first[column + 1] - code->first[column];
+    attribute_type type = code->type[column];
+    bool is_scalar = type == TYPE_NUMBER || type == TYPE_DATE;
+    bool is_wrong = is_scalar ? !parse_scalar(type, value, &number)
+                              : type == TYPE_VECTOR && size && parse_vector(value, NULL, 0) != size;
+    return is_wrong && !says_unknown(value);
+}
+
+thaw_status report_unreadable(thaw_context *context, const encoder *code,
+                              const attribute_rows *table) {
+    SCRATCH(scratch);
+    struct {
+        long long count;
+        const char *example;
+    } *found = NULL;
+    ALLOCATE(context, &scratch, found, code->columns);
+    for (int64_t at = 0; at < table->values.count; at++) {
+        int32_t column = table->entries.index[at];
+        const char *value = text_at(&table->values, at);
+        if (column < code->columns && is_unreadable(code, column, value)) {
+            found[column].count++;
+            found[column].example = value;
+        }
+    }
+    for (int32_t column = 0; column < code->columns; column++) {
+        if (found[column].count > 0) {
+            notify(context,
+                   "the attribute '%.60s' is a %s, which '%.60s' cannot be read as; %lld such "
+                   "value%s as missing",
+                   name_at(&table->columns, column), type_names[code->type[column]],
+                   found[column].example, found[column].count,
+                   found[column].count > 1 ? "s count" : " counts");
+        }
     }
     return THAW_OK;
 }

@@ -3,6 +3,7 @@
  * Each column becomes a group of features of about unit length, and a missing or unknown value
  * becomes none, which stands for "average".
  *   number, date            a centred ramp between each two of up to 13 quantiles
+ *                           (but several columns of 0 and 1 are as the members of a list)
  *   category, list, text    each token that occurs twice or more: all alike in a small vocabulary,
  *                           and in a large one weighted by rarity and scaled to unit length
  *   vector                  each coordinate, centred */
@@ -48,7 +49,11 @@ THAW_CHECKED thaw_status encode_rows(thaw_context *context, arena *memory, const
                                      const attribute_rows *table, const sparse_row *older,
                                      sparse *features);
 
-/* Behind both: the name of a feature. */
+/* Tells the host of values that do not fit their column's type, and so count as missing. */
+THAW_CHECKED thaw_status report_unreadable(thaw_context *context, const encoder *code,
+                                           const attribute_rows *table);
+
+/* The name of a feature. */
 typedef struct feature_name {
     char text[LONGEST_TOKEN + 16];
 } feature_name;

@@ -14,8 +14,8 @@ static const struct {
     const char *kinds;
 } usual_weights[] = {
     {0, "impression shown read skip"},
-    {1, UNNAMED_KIND " " RATING_KIND " view viewed pageview detailview click clicked open visit "
-                     "play played listen watch watched"},
+    {1, UNNAMED_KIND " " RATING_KIND " view viewed pageview detailview viewitem click clicked open "
+                     "visit play played listen watch watched"},
     {2, "wishlist addtowishlist bookmark save saved share comment download follow"},
     {3, "cart addtocart addcart basket addtobasket like liked favorite favourite fav star upvote"},
     {4, "checkout begincheckout"},
@@ -24,15 +24,26 @@ static const struct {
     {-10, "dislike disliked downvote hide notinterested return returned refund refunded"},
 };
 
+static const double *usual_weight(const char *kind) {
+    for (int row = 0; row < COUNT_OF(usual_weights); row++) {
+        if (is_listed(kind, usual_weights[row].kinds)) {
+            return &usual_weights[row].weight;
+        }
+    }
+    return NULL;
+}
+
+bool is_usual_event(const char *kind) {
+    return usual_weight(kind) != NULL;
+}
+
 static double weight_of(thaw_context *context, const feedback *meaning, const char *kind) {
     int32_t chosen = names_find(&meaning->weighted, kind);
     if (chosen >= 0) {
         return meaning->chosen_weights[chosen];
     }
-    for (int row = 0; row < COUNT_OF(usual_weights); row++) {
-        if (is_listed(kind, usual_weights[row].kinds)) {
-            return usual_weights[row].weight;
-        }
+    if (is_usual_event(kind)) {
+        return *usual_weight(kind);
     }
     notify(context,
            "the event '%s' is not a usual one and weighs 1; train with --weight %s=X to "

@@ -29,6 +29,9 @@ THAW_CHECKED thaw_status feedback_decide(thaw_context *context, arena *memory, c
                                          const thaw_data_options *options, feedback *meaning,
                                          uint8_t kind_of[MOST_KINDS]);
 
+/* Whether the name has a weight without --weight. */
+bool is_usual_event(const char *kind);
+
 /* Checks the options alone. */
 THAW_CHECKED thaw_status feedback_check(thaw_context *context, const thaw_data_options *options);
 

@@ -4,6 +4,7 @@
 #include "base/times.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,8 +14,30 @@ const char *const type_names[TYPE_COUNT] = {"number", "category", "list",  "date
 /* A column has a type if this share of its values do; the rest then count as missing. */
 static const double NEARLY_ALL = 0.9;
 
-bool parse_scalar(const char *text, double *number) {
-    return (parse_number(text, number) && fabs(*number) < 1e30) || parse_date(text, number);
+/* A year, 20240131, or Unix time. */
+static bool parse_numbered_date(const char *text, double *number) {
+    char new_year[sizeof "2024-01-01"];
+    if (strlen(text) == 4) {
+        snprintf(new_year, sizeof new_year, "%.4s-01-01", text);
+        return parse_date(new_year, number);
+    }
+    return parse_date_digits(text, number) ||
+           (parse_number(text, number) && *number >= 1e8 && *number < 1e14);
+}
+
+bool parse_scalar(attribute_type type, const char *text, double *number) {
+    double readings[2];
+    if (type == TYPE_DATE) {
+        return parse_date(text, number) || parse_numbered_date(text, number);
+    }
+    if (parse_number(text, number)) {
+        return fabs(*number) < 1e30;
+    }
+    if (!number_readings(text, readings)) {
+        return false;
+    }
+    *number = fmax(readings[0], readings[1]);
+    return fabs(*number) < 1e30 && *number == fmin(readings[0], readings[1]);
 }
 
 int32_t parse_vector(const char *text, double *numbers, int32_t room) {
@@ -43,7 +66,7 @@ static bool is_letter(char byte) {
 }
 
 static void take_token(tokens *cursor, const char *first, const char *end) {
-    while (end > first && end[-1] == ' ') {
+    while (end > first && (end[-1] == ' ' || (end[-1] == '.' && end - first > 1))) {
         end--;
     }
     int length = 0;
@@ -111,13 +134,18 @@ static void count_value(const char *value, const char *first, int32_t dimensions
     }
 }
 
+bool says_unknown(const char *value) {
+    return is_listed(value, "na n/a nan null none unknown ? \\n");
+}
+
 bool names_a_code(const char *heading) {
     folded_name name = fold_name(heading);
     size_t length = strlen(heading);
     bool ends_in_id = length > 2 && (strcmp(heading + length - 2, "Id") == 0 ||
-                                     strcasecmp(heading + length - 3, "_id") == 0);
+                                     strcasecmp(heading + length - 3, "_id") == 0 ||
+                                     strcasecmp(heading + length - 3, " id") == 0);
     return ends_in_id || strstr(name.text, "zip") || strstr(name.text, "code") ||
-           strstr(name.text, "postal");
+           strstr(name.text, "postal") || is_listed(heading, "sku ean upc gtin isbn isbn13 phone");
 }
 
 /* Postcodes and ids are written as numbers, but their size means nothing. */
@@ -133,7 +161,7 @@ attribute_type infer_type(const char *heading, const char *const *values, int64_
     int32_t dimensions = 0;
     double present = 0;
     for (int64_t at = 0; at < count; at++) {
-        if (is_listed(values[at], "na n/a nan null none unknown ? \\n")) {
+        if (says_unknown(values[at])) {
             continue;
         }
         if (!first) {

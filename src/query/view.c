@@ -98,6 +98,7 @@ static thaw_status encode(thaw_context *context, thaw_view *view, thaw_side side
                "the model was not trained with the %s attribute '%s', so it moves no score",
                side_name(side), name_at(&extra->attributes.columns, column));
     }
+    TRY(report_unreadable(context, code, &extra->attributes));
     return encode_rows(context, &view->memory, code, &extra->attributes, stored, &extra->features);
 }
 

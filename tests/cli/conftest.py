@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from tables import Reader
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "data"
 
@@ -24,6 +25,11 @@ def shop(trained, tmp_path, monkeypatch):
     shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def reader(thaw):
+    return Reader(thaw)
 
 
 @pytest.fixture

@@ -11,22 +11,10 @@ import time
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pytest
+from tables import HEADER, ROWS, table, write
 
-HEADER = ("user", "item", "rating", "timestamp")
-ROWS = [
-    ("u1", "señor1", "4.5", "1706659200"),
-    ("u1", "i2", "3", "1706745600"),
-    ("u2", "i2", "0", "1709337600"),
-    ("u3", "i3", "2.5", "1709337600"),
-    ("u3", "i2", "1", "1709337600"),
-]
 DAYS = {"1706659200": (31, 1), "1706745600": (1, 2), "1709337600": (2, 3)}
-
-
-def table(rows=ROWS, header=HEADER, separator=",", end="\n"):
-    return "".join(separator.join(row) + end for row in ([header] if header else []) + list(rows))
 
 
 def dated(form):
@@ -47,51 +35,6 @@ def zstd(content):
     """One frame of one block that is stored as it is (RFC 8878)."""
     block = (len(content) << 3 | 1).to_bytes(3, "little")
     return b"\x28\xb5\x2f\xfd\x20" + bytes([len(content)]) + block + content
-
-
-def write(content, name="data"):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
-
-
-class Reader:
-    """Trains the plainest model, whose file holds all that was read."""
-
-    def __init__(self, thaw):
-        self.thaw = thaw
-
-    def model(self, content, *options, status=0):
-        words = ["train", write(content), "--model", "popular", "-o", "read.thaw", *options]
-        self.said = self.thaw(*words, status=status).stderr
-        return None if status else Path("read.thaw").read_bytes()
-
-    def refusal(self, content, *options):
-        self.model(content, *options, status=1)
-        return self.said
-
-    def array(self, name, kind):
-        content = Path("read.thaw").read_bytes()
-        size = int.from_bytes(content[:8], "little")
-        first, end = json.loads(content[8 : 8 + size])[name]["data_offsets"]
-        return np.frombuffer(content[8 + size :][first:end], kind)
-
-    def items(self, content, *options):
-        self.model(content, *options)
-        return set(self.array("data.item.ids.bytes", "u1").tobytes().decode().split("\0")[:-1])
-
-    def described(self, attributes, *options, status=0):
-        return self.model(table(), "--items", write(attributes, "more"), *options, status=status)
-
-    def features(self, attributes, *options):
-        self.described(attributes, *options)
-        return [
-            self.array(f"data.item.features.{part}", "u1").tobytes() for part in ("index", "value")
-        ]
-
-
-@pytest.fixture
-def reader(thaw):
-    return Reader(thaw)
 
 
 def objects():
@@ -128,6 +71,25 @@ SAME = {
         [("A Name", *row) for row in ROWS], ("product", "user", "product_id", *HEADER[2:])
     ),
     "gaps": table() + "u9,i9,NA,\nu9,i9,,\n,i9,4,\n",
+    "psql": table([["-----+-----+-----+-----"], *ROWS, ["(5 rows)"]], separator=" | "),
+    "sqlcmd": table([["----"] * 4, *ROWS, [], ["(5 rows affected)"]]),
+    "markdown": table(
+        [("", *row, "") for row in [HEADER, [":---"] * 4, *ROWS]], None, separator="|"
+    ),
+    "mysql's frame": "+---+---+\n"
+    + table([("", *row, "") for row in [HEADER, *ROWS]], None, separator=" | ")
+    + "+---+---+\n5 rows in set (0.00 sec)\n",
+    "postgresql's dump": table([*ROWS, ("\\N", "i2", "4", "0"), ["\\."]], None, separator="\t"),
+    "guarded ids": table([(f'="{row[0]}"', *row[1:]) for row in ROWS]),
+    "header as a remark": "# " + table(separator=" "),
+    "decorated headings": table(
+        [row[::-1] for row in ROWS], ("time:float", "Rating (1-5)", "[Product Key]", "'user'")
+    ),
+    "date and time apart": table(
+        [(*row[:3], time.strftime("%F,12:00 AM", time.gmtime(int(row[3])))) for row in ROWS],
+        (*HEADER[:3], "date", "time"),
+    ),
+    "full-width digits": table().replace("4.5", "\uff14\uff0e\uff15"),
     "milliseconds": table([(*row[:3], row[3] + "000") for row in ROWS]),
     **{
         form: dated(form)
@@ -142,11 +104,22 @@ SAME = {
             "{d:02}-{name}-2024",
             "{name} {d}, 2024",
             "2024{m:02}{d:02}",
+            "2024{m:02}{d:02}T000000Z",
+            "2024-{m:02}-{d:02} 02:00:00 CEST",
+            "{d:02}-{name}-24 12.00.00.000000 AM",
+            "Wed {name} {d:2} 00:00:00 2024",
+            "Wed {name} {d:02} 01:00:00 +0100 2024",
+            "Wed {name} {d:02} 2024 01:00:00 GMT+0100 (Central European Standard Time)",
         ]
     },
     "day numbers": table([(*row[:3], str(int(row[3]) // 86400 + 25569)) for row in ROWS]),
     "json lines": "\n".join(map(json.dumps, objects())),
     "json array": json.dumps(objects(), indent=2),
+    "wrapped json": json.dumps({"reviews": objects()}),
+    "mongodb": "\n".join(
+        json.dumps({"_id": {"$oid": "f"}, **row, "user": {"$oid": row["user"]["id"]}})
+        for row in objects()
+    ),
     **{kind.__name__: kind.compress(table().encode()) for kind in [gzip, bz2, lzma]},
     "zstd": zstd(table().encode()),
     "zip from macos": zipped({"d/": "", "__MACOSX/d/._r.csv": "\0", "d/r.csv": table()}),
@@ -187,6 +160,13 @@ AMBIGUOUS = [
         "--columns rating=3",
         "user,item,rating\na,x,4",
     ),
+    (
+        "user,item,liked\na,x,true\na,y,no\n",
+        "'liked'",
+        "--columns rating=3",
+        "user,item,rating\na,x,1\na,y,0",
+    ),
+    ("1,2024-01-31,7\n", "has dates", "--columns user=1,item=3", "user,item\n1,7"),
     ("a;b,x\nc;d,y\n", "semicolon and comma", "--separator ,", "user,item\na;b,x\nc;d,y"),
     (WIDE, "never repeats", "--unrated 3", "user,item,rating\nu1,a,5\nu1,b,4\nu2,a,1\nu2,b,2"),
     (
@@ -219,6 +199,9 @@ def test_doubt_stops_and_an_option_settles_it(reader, content, cause, option, cl
         ("user,item,rating\n1,1,4,5\n2,1,3,5\n", "line 2: the row that begins '1' has 4"),
         ("user,rating\na,4\n", "no column for the item"),
         ('{"user":"a","item":"x"}\n{"user":\n', "line 2: this is not valid JSON"),
+        ('[{"user":"a","item":"x"},\n', "cut short"),
+        ('{"user":"a","items":["x","y"]}\n', "'items' holds lists"),
+        ('[["a","x"]]', "must be a JSON object"),
         ("", "it is empty"),
         (table([]), "no ratings or events"),
         (gzip.compress(table().encode())[:-20], "cut short"),
@@ -264,6 +247,36 @@ def test_ids_stay_as_they_are(reader):
     assert reader.items("user,item\nu,4.0\nv,10.0\n") == {"4", "10"}
 
 
+@pytest.mark.parametrize(
+    ("content", "clean"),
+    [
+        ("user,item\n1,x\nNULL,y\n", "user,item\n1,x\n"),
+        ("user,item\n1.0,x\nnan,y\n", "user,item\n1,x\n"),
+        ("user:1,item:2\nuser:2,item:3\n", "user,item\nuser:1,item:2\nuser:2,item:3\n"),
+        ("user,item,type\na,x,view\na,y,return\n", "user,item,event\na,x,view\na,y,return\n"),
+        ("user,item,date\na,x,0000-00-00 00:00:00\n", "user,item,date\na,x,\n"),
+        (
+            "user,item,date,time\na,x,13/01/2024,2:30 PM\nb,x,02/01/2024,09:00\n",
+            "user,item,date\na,x,2024-01-13 14:30\nb,x,2024-01-02 09:00\n",
+        ),
+    ],
+)
+def test_what_databases_mean(reader, content, clean):
+    assert reader.model(content) == reader.model(clean)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("a,x,4,5\nb,y,3,0\n", "read as user=1, item=2, rating=3, timestamp=4"),
+        ("user,item,date\na,x,24/01/31\n", "'24/01/31' at line 2 is 2031-01-24"),
+    ],
+)
+def test_a_guess_is_told(reader, content, words):
+    reader.model(content)
+    assert words in reader.said
+
+
 def test_counts_are_not_ratings(reader):
     for content in ["user,item,plays\na,x,3\n", "a,x,3000\na,y,2\n"]:
         assert reader.model(content) != reader.model(content, "--feedback", "ratings")
@@ -279,6 +292,8 @@ def test_matrices(reader):
     assert reader.model(jester, "--unrated", "99") == clean
     assert "--unrated" in reader.refusal(jester)
     assert reader.model(",1,2,6\n1,,-1.5,0\n2,4,,\n", "--unrated", "") == clean
+    pivot = "Row Labels,1,2,6,Grand Total\n1,,-1.5,0,-1.5\n2,4,,,4\nGrand Total,4,-1.5,0,2.5\n"
+    assert reader.model(pivot, "--unrated", "", "--header", "yes") == clean
 
 
 def test_evidence_far_down_a_file_counts(reader):
@@ -318,46 +333,6 @@ def test_a_slow_pipe(thaw, reader, form):
     assert Path("piped.thaw").read_bytes() == reader.model(table())
 
 
-ITEMS = (
-    "item,price,added,kind\nseñor1,1234.5,2024-01-31,é a\n"
-    "i2,9.99,2024-02-01,é a\ni3,2,2023-03-02,b\n"
-)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "item;price;added;kind\nseñor1;1.234,50 €;31.01.2024;e\u0301 a\n"
-        "i2;9,99;01.02.2024;é\u00a0a\ni3;2;02.03.2023;b\n",
-        'item,price,added,kind\nseñor1,"$1,234.50",1/31/2024,é a\n'
-        "i2,$9.99,2/1/2024,é a\ni3,$2,3/2/2023,b\n",
-        table([line.split(",")[::-1] for line in ITEMS.splitlines()], None),
-        table([line.split(",")[::-1] for line in ITEMS.replace("item", "Ware").splitlines()], None),
-        table(
-            [(str(at - 1) if at else "", line) for at, line in enumerate(ITEMS.splitlines())], None
-        ),
-        "Catalogue 2024\n" + ITEMS + "Total,1246.49,,\n",
-        ITEMS.encode("cp1252"),
-    ],
-)
-def test_attributes_are_the_same(reader, content):
-    assert reader.described(content) == reader.described(ITEMS)
-
-
-def test_attributes_without_a_header(reader):
-    rows = "i2,b,1\ni3,b,5\ni4,c,9\n"
-    assert reader.features(rows) == reader.features("item,p,q\n" + rows)
-    reader.described("thing,shade\nlamp,red\n", status=1)
-    assert "--header yes" in reader.said
-    named = reader.described("thing,shade\nlamp,red\n", "--header", "more:yes")
-    assert named == reader.described("item,shade\nlamp,red\n")
-
-
-def test_attributes_that_match_nothing_are_reported(reader):
-    reader.described("item,price\nI-2,4\nI-3,5\n")
-    assert "WARNING: only 0 of the 2 items" in reader.said
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -366,11 +341,21 @@ def test_attributes_that_match_nothing_are_reported(reader):
         ",user\n0,u1\n1,u2\n",
         "age;userId\n3;u1\n4;u2\n",
         "u1\r\nu2".encode("utf-16"),
+        '["u1", "u2"]',
+        '{"users": ["u1", "u2"]}',
+        " user_id \n---------\n u1\n u2\n(2 rows)\n",
     ],
 )
 def test_id_lists(thaw, content):
     rows = thaw.rows("recommend", "books.thaw", "-n", "1", "--for", write(content))
     assert [row["user"] for row in rows] == ["u1", "u2"]
+
+
+def test_lists_of_numbers_and_of_several_columns(thaw):
+    words = ["recommend", "books.thaw", "-n", "1", "--for"]
+    assert [row["user"] for row in thaw.rows(*words, write("[1,22, 3]"))] == ["1", "22", "3"]
+    for content in ["u1,u2,u3\n", "item,user\nb1,u1\n"]:
+        assert "the ids are those of column 1" in thaw(*words, write(content)).stderr
 
 
 def test_a_list_with_an_odd_first_line(thaw):

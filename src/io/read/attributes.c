@@ -1,27 +1,15 @@
 /* Files of users' or items' attributes. The whole file is gathered first, because how a cell is
  * read may depend on any other in its column. */
-#include "base/numbers.h"
-#include "base/times.h"
 #include "data/log.h"
-#include "data/values.h"
-#include "io/read/doubt.h"
 #include "io/read/id_column.h"
+#include "io/read/spelling.h"
 
-#include <math.h>
 #include <string.h>
 #include <uninorm.h>
 
-typedef enum spelling { AS_TEXT, AS_NUMBERS, AS_DATES } spelling;
-
 typedef struct attribute_column {
     int32_t name; /* in the log's columns; -1 if the column is not an attribute */
-    int64_t filled;
-    int64_t counts[3]; /* by spelling */
-    int64_t pointed;
-    doubt doubts[3];
-    witness first_text;
     spelling spelled;
-    answer reading;
 } attribute_column;
 
 typedef struct attribute_file {
@@ -29,7 +17,7 @@ typedef struct attribute_file {
     thaw_side side;
     table_top top;
     int id_column;
-    bool is_pointed;
+    id_form form;
     attribute_column *columns;
     texts cells; /* `width` to a row */
     char *normal;
@@ -49,7 +37,7 @@ static thaw_status recognise(input *file, void *shared, const table_top *top) {
     names headings = {0};
     job->top = *top;
     TRY(find_id_column(file, top, (role)job->side, &job->data->ids[job->side], &job->id_column));
-    job->is_pointed = has_pointed_ids(file, top, job->id_column);
+    job->form = find_id_form(file, top, job->id_column);
     ALLOCATE(file->context, &file->memory, job->columns, top->width);
     for (int column = 0; column < top->width; column++) {
         const char *name = is_unnamed_title(job, column) ? "title" : heading_of(top, column);
@@ -69,26 +57,6 @@ static thaw_status recognise(input *file, void *shared, const table_top *top) {
                       name, &job->columns[column].name));
     }
     return THAW_OK;
-}
-
-static spelling readings_of(const char *cell, double readings[2]) {
-    return number_readings(cell, readings) ? AS_NUMBERS
-           : date_readings(cell, readings) ? AS_DATES
-                                           : AS_TEXT;
-}
-
-static void count_cell(attribute_column *column, const char *cell, int64_t line) {
-    double readings[2];
-    spelling spelled = readings_of(cell, readings);
-    column->filled++;
-    column->counts[spelled]++;
-    column->pointed += pointed_length(cell) > 0;
-    if (spelled != AS_TEXT) {
-        doubt_note(&column->doubts[spelled], readings, cell, line);
-    } else if (!column->first_text.line) {
-        column->first_text.line = line;
-        snprintf(column->first_text.text, sizeof column->first_text.text, "%s", cell);
-    }
 }
 
 /* Text that looks the same must be the same: accents composed, and no-break spaces plain. */
@@ -121,20 +89,18 @@ static thaw_status add_cell(input *file, attribute_file *job, const char *cell) 
 
 static thaw_status take_row(input *file, attribute_file *job, const text_row *row) {
     char *id = row->fields[job->id_column];
+    TRY(clean_id(file, job->form, id, row->line));
     if (!*id) {
         skip_row(file, SKIP_NO_ID, row->line);
         return THAW_OK;
     }
-    TRY(job->is_pointed ? unpoint_id(file, id, row->line) : THAW_OK);
     for (int column = 0; column < job->top.width; column++) {
         if (job->columns[column].name < 0) {
             TRY(texts_add(file->context, &file->memory, &job->cells, row->fields[column]));
             continue;
         }
         const char *cell = trim(row->fields[column]);
-        if (!is_missing_number(cell)) {
-            count_cell(&job->columns[column], cell, row->line);
-        }
+        spelling_note(&job->columns[column].spelled, cell, row->line);
         TRY(add_cell(file, job, is_missing(cell) ? "" : cell));
     }
     return THAW_OK;
@@ -147,51 +113,22 @@ static thaw_status take(input *file, void *shared, const text_row *rows, int64_t
     return THAW_OK;
 }
 
-static thaw_status settle_column(input *file, const attribute_file *job, attribute_column *column) {
-    for (spelling each = AS_NUMBERS; each <= AS_DATES && column->filled > 0; each++) {
-        if ((double)column->counts[each] >= 0.9 * (double)column->filled) {
-            column->spelled = each;
+/* In a repeated row an empty cell erases nothing: shops list a product's variants that way. */
+static thaw_status add_row(input *file, attribute_file *job, int64_t first, int32_t row,
+                           bool is_repeat) {
+    for (int column = 0; column < job->top.width; column++) {
+        attribute_entry entry = {row, job->columns[column].name};
+        const char *cell = text_at(&job->cells, first + column);
+        if (entry.column >= 0 && (*cell || !is_repeat)) {
+            RESERVE(file->context, &file->memory, job->normal, respelled_size(cell));
+            TRY(log_add_value(file->context, job->data, job->side, entry,
+                              respell(&job->columns[column].spelled, cell, job->normal)));
         }
-    }
-    if (column->spelled == AS_TEXT) {
-        return THAW_OK;
-    }
-    const doubt *evidence = &column->doubts[column->spelled];
-    bool are_dates = column->spelled == AS_DATES;
-    TRY(are_dates ? settle_dates(file, evidence, &column->reading)
-                  : settle_numbers(file, &job->top, evidence, &column->reading));
-    const char *name = name_at(&job->data->attributes[job->side].columns, column->name);
-    if (column->counts[AS_TEXT] > 0 && !names_a_code(name)) {
-        REMARK(file, "column '%.60s' has %s, but %lld cells do not, the first '%s' at line %lld",
-               name, are_dates ? "dates" : "numbers", (long long)column->counts[AS_TEXT],
-               column->first_text.text, (long long)column->first_text.line);
     }
     return THAW_OK;
 }
 
-/* The cell as a clean file would have it. What is clean already stays as it is, since 007 may be a
- * code. */
-static const char *respell(const attribute_column *column, const char *cell, number_text *space) {
-    double readings[2];
-    double plain = 0;
-    if (column->spelled == AS_TEXT) {
-        return cell;
-    }
-    if (readings_of(cell, readings) != column->spelled) {
-        return is_missing_number(cell) ? "" : cell;
-    }
-    double value = readings[isnan(readings[column->reading]) ? !column->reading : column->reading];
-    bool are_dates = column->spelled == AS_DATES;
-    if (column->pointed < column->counts[column->spelled] &&
-        (are_dates ? is_digit(cell[0]) && cell[4] == '-'
-                   : parse_number(cell, &plain) && plain == value)) {
-        return cell;
-    }
-    *space = are_dates ? format_date(value) : format_number(value);
-    return space->text;
-}
-
-static thaw_status add_rows(input *file, const attribute_file *job) {
+static thaw_status add_rows(input *file, attribute_file *job) {
     thaw_data *data = job->data;
     int32_t known = names_count(&data->ids[job->side]);
     int64_t repeats = 0;
@@ -200,25 +137,18 @@ static thaw_status add_rows(input *file, const attribute_file *job) {
     ALLOCATE(file->context, &file->memory, is_described, known + job->cells.count / job->top.width);
     for (int64_t first = 0; first < job->cells.count; first += job->top.width) {
         const char *id = text_at(&job->cells, first + job->id_column);
-        attribute_entry entry = {0};
-        TRY(log_add_id(file->context, data, job->side, id, &entry.row));
-        repeated = is_described[entry.row] && repeats++ == 0 ? id : repeated;
-        is_described[entry.row] = true;
-        for (int column = 0; column < job->top.width; column++) {
-            number_text space;
-            entry.column = job->columns[column].name;
-            if (entry.column >= 0) {
-                const char *cell = text_at(&job->cells, first + column);
-                TRY(log_add_value(file->context, data, job->side, entry,
-                                  respell(&job->columns[column], cell, &space)));
-            }
-        }
+        int32_t row = 0;
+        TRY(log_add_id(file->context, data, job->side, id, &row));
+        TRY(add_row(file, job, first, row, is_described[row]));
+        repeated = is_described[row] && repeats++ == 0 ? id : repeated;
+        is_described[row] = true;
     }
     if (repeats > 0) {
-        REMARK(file,
-               "%lld rows repeat an id, the first '%.60s', and replace the earlier row. The ids "
-               "are column %d; --columns id=COLUMN changes that",
-               (long long)repeats, repeated, job->id_column + 1);
+        REMARK(
+            file,
+            "%lld rows repeat an id, the first '%.60s', and their values replace the earlier ones. "
+            "The ids are column %d; --columns id=COLUMN changes that",
+            (long long)repeats, repeated, job->id_column + 1);
     }
     warn_of_odd_ids(file, &data->ids[job->side], known);
     return THAW_OK;
@@ -233,7 +163,11 @@ static thaw_status read_attributes(input *file, void *shared) {
         return THAW_OK;
     }
     for (int column = 0; column < job->top.width; column++) {
-        TRY(settle_column(file, job, &job->columns[column]));
+        attribute_column *each = &job->columns[column];
+        if (each->name >= 0) {
+            const char *name = name_at(&job->data->attributes[job->side].columns, each->name);
+            TRY(spelling_settle(file, &job->top, name, &each->spelled));
+        }
     }
     return add_rows(file, job);
 }

@@ -1,7 +1,9 @@
 #include "io/read/doubt.h"
 
+#include "base/times.h"
 #include "io/read/headings.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -53,9 +55,17 @@ thaw_status settle_dates(input *file, const doubt *column, answer *reading) {
     const char *text = column->undecided.text;
     bool is_dotted = text[strspn(text, "0123456789")] == '.' && !column->only[SECOND_ANSWER].line;
     *reading = file->dates == NO_ANSWER && is_dotted ? FIRST_ANSWER : file->dates;
-    return settle(file, column,
-                  "the day and the month cannot be told apart; give --dates dmy or --dates mdy",
-                  reading);
+    TRY(settle(file, column,
+               "the day and the month cannot be told apart; give --dates dmy or --dates mdy",
+               reading));
+    const witness *example = column->undecided.line ? &column->undecided : &column->only[*reading];
+    double readings[2];
+    if (fnmatch("[0-9][0-9][/.][0-9][0-9][/.][0-9][0-9]", example->text, 0) == 0 &&
+        date_readings(example->text, readings) && !isnan(readings[*reading])) {
+        REMARK(file, "the year is taken to come last: '%s' at line %lld is %s", example->text,
+               (long long)example->line, format_date(readings[*reading]).text);
+    }
+    return THAW_OK;
 }
 
 size_t pointed_length(const char *text) {
@@ -63,29 +73,44 @@ size_t pointed_length(const char *text) {
     return strcmp(text + digits, ".0") == 0 || strcmp(text + digits, ",0") == 0 ? digits : 0;
 }
 
-bool has_pointed_ids(input *file, const table_top *top, int column) {
-    const char *example = NULL;
-    for (int at = top->count - 1; !top->types && at >= 0; at--) {
-        const char *id = top->rows[at].fields[column];
-        if (*id && !pointed_length(id)) {
-            return false;
-        }
-        example = *id ? id : example;
-    }
-    if (example) {
-        REMARK(file, "the ids in column %d are all written like %s, and are read like %.*s",
-               column + 1, example, (int)pointed_length(example), example);
-    }
-    return example != NULL;
+static bool is_whole_number(const char *text) {
+    return *text && !text[strspn(text, "0123456789")];
 }
 
-thaw_status unpoint_id(input *file, char *id, int64_t line) {
-    if (pointed_length(id)) {
-        id[pointed_length(id)] = '\0';
-    } else if (*id && !id[strspn(id, "0123456789")]) {
+id_form find_id_form(input *file, const table_top *top, int column) {
+    const char *example = NULL;
+    int whole = 0;
+    int pointed = 0;
+    for (int at = top->count - 1; !top->types && at >= 0; at--) {
+        const char *id = top->rows[at].fields[column];
+        if (pointed_length(id)) {
+            pointed++;
+            example = id;
+        } else if (is_whole_number(id) && (*id != '0' || !id[1])) {
+            whole++;
+        } else if (!is_missing(id)) {
+            return IDS_AS_TEXT;
+        }
+    }
+    if (example && !whole) {
+        REMARK(file, "the ids in column %d are all written like %s, and are read like %.*s",
+               column + 1, example, (int)pointed_length(example), example);
+        return IDS_WITH_POINT;
+    }
+    return whole && !pointed ? IDS_AS_KEYS : IDS_AS_TEXT;
+}
+
+thaw_status clean_id(input *file, id_form form, char *id, int64_t line) {
+    if (form == IDS_WITH_POINT && is_whole_number(id)) {
         return REFUSE(file, line,
                       "the id '%.60s' lacks the '.0' that those above it have; write all alike",
                       id);
+    }
+    if (form == IDS_WITH_POINT && (pointed_length(id) || is_missing(id))) {
+        id[pointed_length(id)] = '\0';
+    } else if ((*id == '\\' && strcmp(id, "\\N") == 0) ||
+               (*id == 'N' && form == IDS_AS_KEYS && strcmp(id, "NULL") == 0)) {
+        *id = '\0';
     }
     return THAW_OK;
 }

@@ -23,12 +23,17 @@ THAW_CHECKED thaw_status settle_numbers(input *file, const table_top *top, const
                                         answer *reading);
 THAW_CHECKED thaw_status settle_dates(input *file, const doubt *column, answer *reading);
 
-/* Spreadsheets and pandas write the id 4 as 4.0 once its column has a gap. Whether every id in the
- * sample is written so; if they are, says so. */
-bool has_pointed_ids(input *file, const table_top *top, int column);
+/* How a column writes its ids, by the sample. */
+typedef enum id_form {
+    IDS_AS_TEXT,
+    IDS_AS_KEYS,    /* all whole numbers, so a database's NULL among them is no id */
+    IDS_WITH_POINT, /* all like 4.0, as spreadsheets and pandas write 4 once its column has a gap */
+} id_form;
 
-/* Takes the ".0" off an id of such a column, in place. */
-THAW_CHECKED thaw_status unpoint_id(input *file, char *id, int64_t line);
+id_form find_id_form(input *file, const table_top *top, int column);
+
+/* Makes an id what a clean file would have, in place: empty if it stands for none. */
+THAW_CHECKED thaw_status clean_id(input *file, id_form form, char *id, int64_t line);
 
 /* The length of a whole number's text without its ".0", or 0 for any other text. */
 size_t pointed_length(const char *text);

@@ -22,16 +22,18 @@ typedef struct undecided {
     } * cells;
 } undecided;
 
-/* Numbers that are not Unix time. */
-typedef enum time_code { CODE_UNIX, CODE_SPREADSHEET, CODE_DIGITS } time_code;
+/* How most times are written. Any number is Unix time, unless this says otherwise. */
+typedef enum time_code { CODE_UNIX, CODE_DATES, CODE_SPREADSHEET, CODE_DIGITS } time_code;
 
 typedef struct event_file {
     input *file;
     thaw_data *data;
     table_top top;
     layout found;
-    bool is_pointed[2];
+    id_form forms[2];
     time_code times;
+    const text_row *rows; /* those being taken */
+    double *plain_dates;  /* for each of them, or NaN; NULL unless the times are dates */
     names wide_items;
     int64_t wide_rows;
     /* Events that are in the log's arrays, beyond its count, and whose ids are not yet numbered. */
@@ -44,7 +46,7 @@ typedef struct event_file {
 
 static thaw_status name_wide_items(event_file *job) {
     input *file = job->file;
-    for (int column = job->found.first_item; column < job->top.width; column++) {
+    for (int column = job->found.first_item; column < job->found.end_item; column++) {
         int32_t position = column - job->found.first_item;
         int32_t index = 0;
         number_text number = format_number(position + 1);
@@ -61,18 +63,19 @@ static thaw_status name_wide_items(event_file *job) {
 static time_code find_time_code(const event_file *job) {
     int column = job->found.column[ROLE_TIME];
     column_look look = look_at(job->top.rows, job->top.count, column);
-    bool are_dates = look.numbers > 0;
+    bool are_dates = look.filled > 0;
     for (int at = 0; at < job->top.count; at++) {
         const char *cell = job->top.rows[at].fields[column];
         double seconds = 0;
         are_dates &= is_missing_number(cell) || parse_date_digits(cell, &seconds);
     }
-    bool are_days = look.numbers > 0 && look.low > 25569 && look.high < 73051; /* 1970 to 2100 */
+    bool are_days = look.numbers > 0 && look.low > SPREADSHEET_1970 && look.high < SPREADSHEET_2100;
     if (are_dates || are_days) {
         REMARK(job->file, "the times in column %d are read as %s", column + 1,
                are_dates ? "year, month and day" : "a spreadsheet's day numbers");
     }
-    return are_dates ? CODE_DIGITS : are_days ? CODE_SPREADSHEET : CODE_UNIX;
+    time_code usual = look.dates > look.numbers ? CODE_DATES : CODE_UNIX;
+    return are_dates ? CODE_DIGITS : are_days ? CODE_SPREADSHEET : usual;
 }
 
 static thaw_status recognise(input *file, void *shared, const table_top *top) {
@@ -81,7 +84,7 @@ static thaw_status recognise(input *file, void *shared, const table_top *top) {
     TRY(find_layout(file, top, false, &job->found));
     for (role id = ROLE_USER; id <= ROLE_ITEM; id++) {
         int column = job->found.column[id];
-        job->is_pointed[id] = column >= 0 && has_pointed_ids(file, top, column);
+        job->forms[id] = column >= 0 ? find_id_form(file, top, column) : IDS_AS_TEXT;
         thaw_type type = column >= 0 && top->types ? top->types[column] : THAW_TEXT;
         thaw_type *kept = &job->data->id_type[id];
         *kept = job->data->count == 0 || *kept == type ? type : THAW_TEXT;
@@ -115,8 +118,10 @@ static thaw_status read_value(event_file *job, char *cell, const char *what, dou
         return THAW_OK;
     }
     if (!number_readings(cell, readings) && !number_readings(trim(cell), readings)) {
-        return REFUSE(job->file, job->file->line, "the %s '%.60s' is not a finite number", what,
-                      cell);
+        return parse_verdict(cell, value)
+                   ? THAW_OK
+                   : REFUSE(job->file, job->file->line, "the %s '%.60s' is not a finite number",
+                            what, cell);
     }
     if (fabs(readings[0]) > LARGEST_VALUE || fabs(readings[1]) > LARGEST_VALUE) {
         return REFUSE(job->file, job->file->line, "the %s '%.60s' is beyond %g", what, cell,
@@ -125,7 +130,8 @@ static thaw_status read_value(event_file *job, char *cell, const char *what, dou
     return take_reading(job, &job->values, readings, cell, value);
 }
 
-static thaw_status read_time(event_file *job, char *cell, double *time) {
+/* `clock` is the seconds to add to a date. */
+static thaw_status read_time(event_file *job, char *cell, double clock, double *time) {
     double readings[2];
     if (job->times == CODE_DIGITS && parse_date_digits(cell, time)) {
         return THAW_OK;
@@ -133,16 +139,18 @@ static thaw_status read_time(event_file *job, char *cell, double *time) {
     if (number_readings(cell, readings)) {
         *time = readings[isnan(readings[0]) != 0];
         *time =
-            job->times == CODE_SPREADSHEET && fabs(*time) < 1e6 ? (*time - 25569) * 86400 : *time;
+            job->times == CODE_SPREADSHEET && fabs(*time) < 1e6 ? spreadsheet_time(*time) : *time;
         while (fabs(*time) > 1e11) { /* as seconds this would be after the year 5000 */
             *time /= 1000;
         }
         return THAW_OK;
     }
     if (date_readings(cell, readings) || date_readings(trim(cell), readings)) {
+        readings[0] += clock;
+        readings[1] += clock;
         return take_reading(job, &job->moments, readings, cell, time);
     }
-    if (!is_missing_number(trim(cell))) {
+    if (!is_missing_number(trim(cell)) && !is_zero_date(cell)) {
         return REFUSE(job->file, job->file->line,
                       "the time '%.60s' is neither Unix time nor a date; write it like 2024-01-31 "
                       "14:30:00, or give --columns timestamp=none",
@@ -150,6 +158,30 @@ static thaw_status read_time(event_file *job, char *cell, double *time) {
     }
     *time = NAN;
     return THAW_OK;
+}
+
+/* Most times are dates with one meaning, and those are read on all threads beforehand. */
+static thaw_status read_plain_dates(void *shared, worker *self, int64_t first, int64_t end) {
+    (void)self;
+    const event_file *job = shared;
+    for (; first < end; first++) {
+        double readings[2];
+        const char *cell = job->rows[first].fields[job->found.column[ROLE_TIME]];
+        bool is_plain = date_readings(cell, readings) && readings[0] == readings[1];
+        job->plain_dates[first] = is_plain ? readings[0] : NAN;
+    }
+    return THAW_OK;
+}
+
+static thaw_status take_time(event_file *job, const text_row *row, double *time) {
+    double clock = 0;
+    const char *cell = job->found.clock >= 0 ? row->fields[job->found.clock] : NULL;
+    if (cell && !is_missing_number(cell) && !parse_clock(cell, &clock)) {
+        return REFUSE(job->file, row->line, "the time of day '%.60s' is not like 14:30:00", cell);
+    }
+    *time = job->plain_dates ? job->plain_dates[row - job->rows] + clock : NAN;
+    return isnan(*time) ? read_time(job, row->fields[job->found.column[ROLE_TIME]], clock, time)
+                        : THAW_OK;
 }
 
 static thaw_status stage(event_file *job, const char *user, const char *item, const char *kind,
@@ -183,20 +215,20 @@ static thaw_status take_long(event_file *job, const text_row *row) {
     if (rating && job->file->options.unrated && is_unrated(job->file, rating)) {
         number = NULL;
     }
+    for (role id = ROLE_USER; id <= ROLE_ITEM; id++) {
+        TRY(clean_id(job->file, job->forms[id], ids[id], row->line));
+    }
     bool needs_number =
         kind ? is_listed(kind, RATING_KIND) : column[ROLE_RATING] >= 0 || column[ROLE_COUNT] >= 0;
     if (!*ids[0] || !*ids[1] || (needs_number && !number)) {
         skip_row(job->file, *ids[0] && *ids[1] ? SKIP_NO_VALUE : SKIP_NO_ID, row->line);
         return THAW_OK;
     }
-    for (role id = ROLE_USER; id <= ROLE_ITEM; id++) {
-        TRY(job->is_pointed[id] ? unpoint_id(job->file, ids[id], row->line) : THAW_OK);
-    }
     job->data->value[at] = 1;
     TRY(number ? read_value(job, number, rating ? "rating" : "count", &job->data->value[at])
                : THAW_OK);
     if (column[ROLE_TIME] >= 0) {
-        TRY(read_time(job, row->fields[column[ROLE_TIME]], &job->data->time[at]));
+        TRY(take_time(job, row, &job->data->time[at]));
     }
     return stage(job, ids[0], ids[1], kind, rating != NULL);
 }
@@ -209,7 +241,7 @@ static thaw_status take_wide(event_file *job, const text_row *row, arena *memory
     job->wide_rows++;
     TRY(user ? THAW_OK
              : arena_print(file->context, memory, &user, "%lld", (long long)job->wide_rows));
-    TRY(job->is_pointed[ROLE_USER] ? unpoint_id(file, user, row->line) : THAW_OK);
+    TRY(clean_id(file, job->forms[ROLE_USER], user, row->line));
     for (int32_t item = 0; *user && item < names_count(&job->wide_items); item++) {
         char *cell = row->fields[job->found.first_item + item];
         if (!is_unrated(file, cell)) {
@@ -245,6 +277,14 @@ static thaw_status take(input *file, void *shared, const text_row *rows, int64_t
     RESERVE(file->context, &file->memory, job->ids[THAW_USERS], most);
     RESERVE(file->context, &file->memory, job->ids[THAW_ITEMS], most);
     job->staged = 0;
+    job->rows = rows;
+    if (job->times == CODE_DATES) {
+        RESERVE(file->context, &file->memory, job->plain_dates, count);
+        TRY(parallel_run(file->context, &(parallel_loop){.count = count,
+                                                         .grain = FEW_EVENTS,
+                                                         .shared = job,
+                                                         .body = read_plain_dates}));
+    }
     for (const text_row *row = rows; row < rows + count; row++) {
         file->line = row->line;
         TRY(job->found.is_wide ? take_wide(job, row, &scratch) : take_long(job, row));

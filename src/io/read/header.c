@@ -5,12 +5,36 @@
 #include "io/read/choices.h"
 #include "io/read/separator.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
+static bool is_rule(const text_row *row) {
+    bool has_dashes = false;
+    for (int column = 0; column < row->count; column++) {
+        const char *cell = row->fields[column];
+        if (cell[strspn(cell, "-+|: ")]) {
+            return false;
+        }
+        has_dashes |= strstr(cell, "---") != NULL;
+    }
+    return has_dashes;
+}
+
+/* What psql, mysql, sqlcmd and SQL*Plus print below a result, and what ends a dump or a DOS file.
+ */
+static bool is_footer(const text_row *row) {
+    static const char *const forms[] = {
+        "([0-9]* row*)", "[0-9]* row* in set (*)", "[0-9]* row* selected.", "\\\\.", "\x1A",
+        "```*"};
+    bool is_one = false;
+    for (int at = 0; row->count == 1 && at < COUNT_OF(forms); at++) {
+        is_one |= fnmatch(forms[at], row->fields[0], 0) == 0;
+    }
+    return is_one;
+}
+
 bool is_comment(const text_row *row, int width) {
-    const char *first = row->fields[0];
-    bool is_marked = *first == '#' && row->count < width;
-    return is_marked || (row->count == 1 && strncmp(first, "```", 3) == 0);
+    return (*row->fields[0] == '#' && row->count < width) || is_rule(row) || is_footer(row);
 }
 
 static const char *first_filled(const text_row *row) {
@@ -22,8 +46,7 @@ static const char *first_filled(const text_row *row) {
 }
 
 bool is_total(const text_row *row) {
-    const char *word = first_filled(row);
-    return *word < 'a' && is_listed(word, "total total: totals grandtotal subtotal sum");
+    return names_a_total(first_filled(row));
 }
 
 static bool is_scalar(const char *cell) {
@@ -184,6 +207,10 @@ thaw_status find_header(input *file, const row_reader *reader, row_block *sample
         skip_row(file, SKIP_TITLE, sample->rows[at].line);
     }
     text_row *rows = sample->rows + titles;
+    if (rows->filled == width + 1 && rows->count == width + 1 &&
+        strcmp(rows->fields[0], "#") == 0) { /* # user item rating */
+        *rows = (text_row){rows->line, rows->fields + 1, width, rows->filled - 1};
+    }
     count = 1;
     for (int at = 1; at < sample->count - titles; at++) {
         if (!is_comment(&rows[at], width) && !is_total(&rows[at])) {

@@ -8,7 +8,7 @@
 THAW_CHECKED thaw_status find_header(input *file, const row_reader *reader, row_block *sample,
                                      table_top *top, int64_t *data_line);
 
-/* A remark, or the fence of a code block, on a line of its own. */
+/* A remark, a rule of dashes, a code block's fence or a database shell's count of rows. */
 bool is_comment(const text_row *row, int width);
 
 /* Whether the row's first word is "Total" or the like. */

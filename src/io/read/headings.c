@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/times.h"
-#include "data/log.h"
+#include "data/feedback.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,7 +32,8 @@ static const struct {
                              "weight"},
     [ROLE_TIME] = {"timestamp", "timestamp eventtimestamp unixtime unixreviewtime datetime ts "
                                 "eventtime ratedat createdat orderdate invoicedate purchasedate "
-                                "reviewdate ratingdate eventdate date time"},
+                                "reviewdate ratingdate eventdate transactiondate orderedat "
+                                "purchasedat date time created createddate updatedat"},
     [ROLE_EVENT] = {"event", "eventtype eventname event action interactiontype interaction "
                              "behaviortype behavior behaviour feedbacktype"},
     [ROLE_ID] = {"id", "id ids"},
@@ -42,9 +43,32 @@ const char *role_name(role named) {
     return roles[named].name;
 }
 
+/* Without what decorates it in "# user", 'user', [user], "user_id:token" and "Rating (1-5)". Ids
+ * such as user:7 and "Film (1996)" are left whole. */
+static folded_name bare_name(const char *heading, role wanted) {
+    folded_name name = fold_name(heading + strspn(heading, "#'`["));
+    char *rest = name.text + strcspn(name.text, ":('`]");
+    bool is_note = *rest == '(' && wanted > ROLE_ITEM && wanted < ROLE_ID;
+    if (is_note || is_listed(rest, ":token :float ' ` ]")) {
+        *rest = '\0';
+    }
+    return name;
+}
+
 int heading_rank(const char *heading, role wanted) {
+    static const char *const endings[] = {"id", "key", "code", "ref", "no", "nr", "number", "uuid"};
     const char *list = roles[wanted].headings;
-    const char *found = find_listed(heading, list);
+    folded_name name = bare_name(heading, wanted);
+    const char *found = find_listed(name.text, list);
+    int length = (int)strlen(name.text);
+    for (int at = 0; !found && wanted <= ROLE_ITEM && at < COUNT_OF(endings); at++) {
+        int stem = length - (int)strlen(endings[at]);
+        if (stem > 0 && strcmp(name.text + stem, endings[at]) == 0) {
+            name.text[stem] = '\0'; /* customer_key ranks just after customer */
+            found = find_listed(name.text, list);
+            return found ? (int)(found - list) + 1 : NOT_USUAL;
+        }
+    }
     return found ? (int)(found - list) : NOT_USUAL;
 }
 
@@ -65,6 +89,10 @@ bool ends_as_id(const char *heading) {
 
 bool names_an_index(const char *heading) {
     return !*heading || is_listed(heading, "unnamed:0 index row rownames #");
+}
+
+bool names_a_total(const char *cell) {
+    return *cell < 'a' && is_listed(cell, "total total: totals grandtotal subtotal sum");
 }
 
 bool names_an_attribute(const char *heading) {
@@ -111,6 +139,11 @@ bool is_missing_number(const char *cell) {
     return is_missing(cell) || is_among(cell, words, COUNT_OF(words));
 }
 
+bool parse_verdict(const char *cell, double *value) {
+    *value = is_listed(cell, "true t yes y up");
+    return *value == 1 || is_listed(cell, "false f no n down");
+}
+
 static void look_at_cell(const char *cell, column_look *look) {
     double readings[2];
     look->filled++;
@@ -124,6 +157,9 @@ static void look_at_cell(const char *cell, column_look *look) {
         look->high = MAX(look->high, number);
     } else {
         look->dates += date_readings(cell, readings);
+        look->clocks += parse_clock(cell, readings);
+        look->verdicts += parse_verdict(cell, readings);
+        look->events += is_usual_event(cell);
     }
 }
 

@@ -32,6 +32,9 @@ bool ends_as_id(const char *heading);
 /* Whether it is what pandas or R call their row numbers. */
 bool names_an_index(const char *heading);
 
+/* Whether it is "Total" or the like. */
+bool names_a_total(const char *cell);
+
 /* Whether it is a usual name for something that describes, such as price or genre. */
 bool names_an_attribute(const char *heading);
 
@@ -44,12 +47,18 @@ bool is_missing(const char *cell);
 /* The same for a cell that should be a number or a time, where a dash or "none" says so too. */
 bool is_missing_number(const char *cell);
 
+/* True, yes and up are 1; false, no and down are 0. */
+bool parse_verdict(const char *cell, double *value);
+
 /* What the sampled cells of one column look like. */
 typedef struct column_look {
     int filled; /* not missing */
     int numbers;
     int fractions;
     int dates;
+    int clocks; /* times of day */
+    int verdicts;
+    int events; /* usual names of events */
     int with_digits;
     int with_spaces;
     int distinct;

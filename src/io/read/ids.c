@@ -8,15 +8,29 @@ typedef struct id_file {
     int width; /* 1, or 2 for pairs */
     thaw_table *table;
     layout found;
-    bool is_pointed[2];
+    id_form forms[2];
 } id_file;
+
+/* Whether another column of a list may be the one that was meant. */
+static bool has_rival(const table_top *top, int chosen) {
+    bool has_one = false;
+    for (int column = 0; column < top->width; column++) {
+        has_one |= column != chosen && (!top->header || names_an_id(heading_of(top, column)));
+    }
+    return has_one;
+}
 
 static thaw_status recognise(input *file, void *shared, const table_top *top) {
     id_file *job = shared;
     TRY(job->width == 2 ? find_layout(file, top, true, &job->found)
                         : find_id_column(file, top, ROLE_ID, NULL, &job->found.column[0]));
+    if (job->width == 1 && !file->options.columns && has_rival(top, job->found.column[0])) {
+        REMARK(file,
+               "the ids are those of column %d, one to a row; --columns id=COLUMN changes that",
+               job->found.column[0] + 1);
+    }
     for (int at = 0; at < job->width; at++) {
-        job->is_pointed[at] = has_pointed_ids(file, top, job->found.column[at]);
+        job->forms[at] = find_id_form(file, top, job->found.column[at]);
     }
     return THAW_OK;
 }
@@ -28,7 +42,7 @@ static thaw_status take(input *file, void *shared, const text_row *rows, int64_t
         bool is_whole = true;
         for (int at = 0; at < job->width; at++) {
             char *id = row->fields[job->found.column[at]];
-            TRY(job->is_pointed[at] ? unpoint_id(file, id, row->line) : THAW_OK);
+            TRY(clean_id(file, job->forms[at], id, row->line));
             ids[at].text = id;
             is_whole &= *id != '\0';
         }

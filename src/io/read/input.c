@@ -14,7 +14,7 @@ static const char *line_word(const input *file) {
 
 static void report_skipped(const input *file) {
     static const char *const reasons[SKIP_REASONS] = {
-        [SKIP_TITLE] = "above the table",       [SKIP_COMMENT] = "of comment",
+        [SKIP_TITLE] = "above the table",       [SKIP_COMMENT] = "of comment or ruling",
         [SKIP_HEADER] = "repeating the header", [SKIP_TOTAL] = "of totals",
         [SKIP_NO_ID] = "with an empty id",      [SKIP_NO_VALUE] = "with no rating or count"};
     for (skip_reason reason = 0; reason < SKIP_REASONS; reason++) {

@@ -17,6 +17,7 @@ typedef struct search {
     input *file;
     const table_top *top;
     int *column; /* by role */
+    int *clock;
 } search;
 
 static column_look look_of(const search *job, int column) {
@@ -29,7 +30,7 @@ static bool is_free(const search *job, int column) {
             return false;
         }
     }
-    return true;
+    return column != *job->clock;
 }
 
 /* The row numbers that pandas and R write, or a database's own key. */
@@ -94,6 +95,11 @@ static thaw_status lay_out_wide(const search *job, layout *found) {
     int user = job->column[ROLE_USER];
     found->is_wide = true;
     found->first_item = MAX(user + 1, 0);
+    found->end_item = job->top->width;
+    if (names_a_total(heading_of(job->top, found->end_item - 1))) {
+        REMARK(job->file, "the totals in column %d are not used", found->end_item);
+        found->end_item--;
+    }
     if (user != NOT_CHOSEN) {
         return THAW_OK;
     }
@@ -200,6 +206,45 @@ static thaw_status place_rest(const search *job) {
     return THAW_OK;
 }
 
+/* Columns that their values give away: events under a heading such as "type", and the times of day
+ * beside a column of dates. True if there is one. */
+static bool place_by_values(const search *job) {
+    int *placed = job->column;
+    int named_event = placed[ROLE_EVENT];
+    bool has_dates = placed[ROLE_TIME] >= 0 && job->top->count > 0 &&
+                     look_of(job, placed[ROLE_TIME]).dates > 0 &&
+                     !strchr(job->top->rows->fields[placed[ROLE_TIME]], ':');
+    for (int column = 0; column < MIN(job->top->width, SAMPLE_ROWS); column++) {
+        const char *heading = heading_of(job->top, column);
+        if (!is_free(job, column) || names_an_attribute(heading)) {
+            continue;
+        }
+        column_look look = look_of(job, column);
+        if (placed[ROLE_EVENT] == NOT_CHOSEN && placed[ROLE_RATING] < 0 &&
+            is_mostly(look.events, look)) {
+            placed[ROLE_EVENT] = column;
+        } else if (has_dates && column == placed[ROLE_TIME] + 1 && is_mostly(look.clocks, look) &&
+                   strcasestr(heading, "time")) {
+            *job->clock = column;
+        }
+    }
+    return placed[ROLE_EVENT] != named_event || *job->clock >= 0;
+}
+
+static thaw_status check_ids(const search *job, role id, bool is_guessed) {
+    int column = job->column[id];
+    if (job->top->is_list && job->top->is_list[column]) {
+        return REFUSE(job->file, 0, "'%.60s' holds lists; write one object for each user and item",
+                      heading_of(job->top, column));
+    }
+    column_look look = is_guessed ? look_of(job, column) : (column_look){0};
+    if (look.dates > 0 && look.dates == look.filled) {
+        return REFUSE(job->file, line_of(job->top), "column %d has dates rather than %ss; %s",
+                      column + 1, role_name(id), name_or_widen);
+    }
+    return THAW_OK;
+}
+
 /* Passing over the ratings would turn every dislike into a sign of interest. */
 static thaw_status refuse_unnamed_ratings(const search *job) {
     for (int column = 0; column < job->top->width; column++) {
@@ -209,9 +254,12 @@ static thaw_status refuse_unnamed_ratings(const search *job) {
             continue;
         }
         column_look look = look_of(job, column);
-        if (is_mostly(look.numbers, look) && look.high <= 100 && look.low >= -100) {
+        bool is_verdict = is_mostly(look.verdicts, look) &&
+                          is_listed(heading, "like liked likes isliked recommend recommended "
+                                             "isrecommended vote votedup thumb thumbs thumbsup");
+        if (is_verdict || (is_mostly(look.numbers, look) && look.high <= 100 && look.low >= -100)) {
             return REFUSE(job->file, line_of(job->top),
-                          "column %d ('%.60s') has numbers that may be ratings; give --columns "
+                          "column %d ('%.60s') has values that may be ratings; give --columns "
                           "rating=%d, count=%d or rating=none",
                           column + 1, heading, column + 1, column + 1);
         }
@@ -228,6 +276,7 @@ static void report_layout(const search *job, bool is_guessed) {
         while (each < ROLE_ID && job->column[each] != column) {
             each++;
         }
+        each = column == *job->clock ? ROLE_TIME : each;
         const char *heading = heading_of(job->top, column);
         char *list = each < ROLE_ID ? used : unused;
         size_t length = strlen(list);
@@ -239,6 +288,17 @@ static void report_layout(const search *job, bool is_guessed) {
         REMARK(job->file, "read as %s%s%s; --columns changes that", used,
                *unused ? "; not used: " : "", unused);
     }
+}
+
+/* Whether a file without headings has what such files nearly always have: users that repeat,
+ * ratings of a usual size in the third column, and true times in the fourth. */
+static bool is_as_expected(const search *job) {
+    const int *column = job->column;
+    bool has_ratings =
+        job->top->width < 3 || (column[ROLE_RATING] == 2 && look_of(job, 2).high <= 100);
+    bool has_times = job->top->width < 4 || (column[ROLE_TIME] == 3 && look_of(job, 3).low >= 1e7);
+    bool may_be_key = job->top->width > 2 && job->top->count > 9 && look_of(job, 0).counts_rows;
+    return has_ratings && has_times && !may_be_key;
 }
 
 static thaw_status lay_out_long(const search *job, bool pairs_only) {
@@ -254,25 +314,31 @@ static thaw_status lay_out_long(const search *job, bool pairs_only) {
         return REFUSE(job->file, line_of(top), "the first column never repeats; %s", name_or_widen);
     }
     for (role id = ROLE_USER; id <= ROLE_ITEM; id++) {
-        TRY(column[id] < 0 ? place_id(job, id, is_small) : THAW_OK);
+        bool is_unnamed = column[id] < 0;
+        TRY(is_unnamed ? place_id(job, id, is_small) : THAW_OK);
+        TRY(check_ids(job, id, is_unnamed));
     }
     if (column[ROLE_USER] == column[ROLE_ITEM]) {
         return REFUSE(job->file, line_of(top), "the user and the item cannot be the same column");
     }
     if (pairs_only) {
+        if (is_guessed && top->width > 2) {
+            report_layout(job, true);
+        }
         return THAW_OK;
     }
     TRY(is_positional ? place_rest(job) : THAW_OK);
+    is_guessed |= place_by_values(job);
     if (column[ROLE_RATING] == NOT_CHOSEN && column[ROLE_COUNT] < 0 && column[ROLE_EVENT] < 0) {
         TRY(refuse_unnamed_ratings(job));
     }
-    report_layout(job, is_guessed && (top->header || column[ROLE_COUNT] >= 0));
+    report_layout(job, is_guessed && (top->header || !is_as_expected(job)));
     return THAW_OK;
 }
 
 thaw_status find_layout(input *file, const table_top *top, bool pairs_only, layout *found) {
-    search job = {file, top, found->column};
-    *found = (layout){0};
+    search job = {file, top, found->column, &found->clock};
+    *found = (layout){.clock = NO_COLUMN};
     TRY(find_choices(file, top, pairs_only ? BOTH_IDS : EVERY_ROLE, found->column));
     bool is_counted = found->column[ROLE_COUNT] >= 0;
     for (role each = 0; top->header && each < (pairs_only ? ROLE_RATING : ROLE_ID); each++) {

@@ -9,6 +9,8 @@ typedef struct layout {
      * without a column are numbered by row. */
     bool is_wide;
     int first_item;
+    int end_item; /* after the last: a column of totals is no item */
+    int clock;    /* the times of day that go with a column of dates; negative for none */
 } layout;
 
 /* Finds the roles by --columns, by the usual headings, and at last by position. A file of pairs

@@ -62,7 +62,8 @@ static thaw_status keep_row(delimited *table, const text_row *row, bool is_last)
     if (row->line < table->data_line) {
         return THAW_OK;
     }
-    if (row->filled != top->width || row->count != top->width || is_last) {
+    bool is_full = row->filled == top->width && row->count == top->width;
+    if (!is_full || is_last || *row->fields[0] < '0' || top->width == 1) {
         if (is_comment(row, top->width)) {
             skip_row(table->file, SKIP_COMMENT, row->line);
             return THAW_OK;

@@ -15,6 +15,7 @@ typedef struct table_top {
     int count;
     int separator;          /* 0 for JSON */
     const thaw_type *types; /* of a frame's columns; NULL for a file */
+    const bool *is_list;    /* for JSON: whether a column has an array of several values */
 } table_top;
 
 typedef struct row_reader {

@@ -17,6 +17,7 @@ typedef struct splitting {
     int64_t field_room;
     text_row row;
     thaw_status status; /* libcsv's callbacks cannot fail, so they leave it here */
+    int64_t row_lines;
     bool is_row_ended;
 } splitting;
 
@@ -53,6 +54,16 @@ static thaw_status refuse_size(splitting *state, int64_t length) {
     return FAIL(context, THAW_BAD_INPUT, "there are more than %d columns", MOST_FIELDS);
 }
 
+/* Takes off what keeps a spreadsheet from running a cell, or from dropping the zeros of ="007". */
+static char *unguarded(char *field) {
+    char *quote = strncmp(field, "=\"", 2) == 0 ? strchr(field + 2, '"') : NULL;
+    if (quote && !quote[1]) {
+        *quote = '\0';
+        return field + 2;
+    }
+    return field + (*field == '\'' && needs_apostrophe(field));
+}
+
 /* Ends the field that was written from `field` up to `end`. */
 static inline thaw_status add_field(splitting *state, char *field, char *end, bool may_trim) {
     row_block *block = state->block;
@@ -68,7 +79,7 @@ static inline thaw_status add_field(splitting *state, char *field, char *end, bo
     if (may_trim && end > field && ((signed char)*field <= ' ' || (signed char)end[-1] <= ' ')) {
         field = trim(field);
     }
-    field += *field == '\'' && needs_apostrophe(field);
+    field = *field == '\'' || *field == '=' ? unguarded(field) : field;
     block->fields[state->field_count++] = field;
     state->row.count++;
     state->row.filled += *field != '\0';
@@ -147,6 +158,7 @@ static void restart_row(splitting *state, char *out) {
     state->row.count = 0;
     state->row.filled = 0;
     state->out = out;
+    state->row_lines = 1;
     state->is_row_ended = false;
 }
 
@@ -161,6 +173,7 @@ static const char *parse_quoted(splitting *state, const char *text, const char *
         if (!feed_line(state, text, end + 1) || state->is_row_ended) {
             return state->is_row_ended ? end : NULL;
         }
+        state->row_lines += *end == '\r' || end[-1] != '\r';
         text = end + 1;
     }
     return NULL;
@@ -214,7 +227,7 @@ static thaw_status split_all(splitting *state) {
         const char *first = text + block->stop;
         const char *end = first;
         char *out = state->out;
-        int64_t lines = 1;
+        state->row_lines = 1;
         state->row = (text_row){.line = block->lines};
         TRY(split_plain(state, &end));
         if (*end == '"') {
@@ -223,18 +236,17 @@ static thaw_status split_all(splitting *state) {
             if (!end) {
                 break;
             }
-            lines += count_lines(first, end - first);
         }
         if (block->count == row_room) {
             row_room = 2 * row_room + 64;
             RESERVE(&block->context, &block->memory, block->rows, row_room);
         }
+        block->lines += state->row_lines;
         if (state->row.filled > 0) {
             block->rows[block->count++] = state->row;
         } else {
             restart_row(state, out);
         }
-        block->lines += lines;
         block->stop = end + 1 - text;
         block->stop += *end == '\r' && block->stop < state->window->size && end[1] == '\n';
     }

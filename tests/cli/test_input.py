@@ -57,6 +57,7 @@ SAME = {
     "headless decimal commas": table(header=None, separator=";").replace(".", ","),
     "title": "Ratings by user, 2024\n\n" + table(),
     "title over no header": "My ratings\n" + table(header=None),
+    "title as wide as the table": "Report,Shop,May,2024\n" + table(),
     "groups of columns": "Who,,What,\n" + table(),
     "remarks": "# made today\n```\n" + table() + "# end\n```\n",
     "excel's separator": "sep=;\n" + table(separator=";"),
@@ -270,6 +271,8 @@ def test_what_databases_mean(reader, content, clean):
     [
         ("a,x,4,5\nb,y,3,0\n", "read as user=1, item=2, rating=3, timestamp=4"),
         ("user,item,date\na,x,24/01/31\n", "'24/01/31' at line 2 is 2031-01-24"),
+        ('user,item\na,"12 inch\nb,disc 7"\n', "stray quotation marks may have joined rows"),
+        ("user,item\na,x\nitem,user\ny,b\n", "if it is a heading"),
     ],
 )
 def test_a_guess_is_told(reader, content, words):

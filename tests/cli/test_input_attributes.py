@@ -31,6 +31,7 @@ ITEMS = (
         re.sub(r"(\d{4})-(..)-(..)", r"\1\2\3", ITEMS),
         "item,price,added,kind\nseñor1,1234.5,45322,é a\ni2,9.99,45323,é a\ni3,2,44987,b\n",
         ITEMS + "i2,,,\n",
+        "Catalogue,Shop,May,2024\n" + ITEMS,
     ],
 )
 def test_attributes_are_the_same(reader, content):
@@ -49,6 +50,12 @@ def tagged(spell, heading="tags"):
 )
 def test_lists_are_the_same(reader, spell):
     assert reader.described(tagged(spell)) == reader.described(tagged("|".join))
+
+
+def test_commas_within_members(reader):
+    clean = reader.described("item\tauthors\ni2\tRoe, Al|'Doc'\ni3\tRoe, Al\n")
+    assert reader.described("item\tauthors\ni2\tRoe, Al; 'Doc'\ni3\tRoe, Al\n") == clean
+    assert reader.described("item\tauthors\ni2\t['Roe, Al', \"'Doc'\"]\ni3\t['Roe, Al']") == clean
 
 
 def test_columns_of_flags_are_as_a_list(reader):

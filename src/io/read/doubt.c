@@ -1,6 +1,7 @@
 #include "io/read/doubt.h"
 
 #include "base/times.h"
+#include "data/log.h"
 #include "io/read/headings.h"
 
 #include <fnmatch.h>
@@ -115,20 +116,39 @@ thaw_status clean_id(input *file, id_form form, char *id, int64_t line) {
     return THAW_OK;
 }
 
+static bool is_rounded(const char *id) {
+    return *id && (id[1] == '.' || id[1] == ',') && strstr(id, "E+");
+}
+
+static bool has_line_end(const char *id) {
+    return strpbrk(id, "\r\n") != NULL;
+}
+
+static bool is_heading(const char *id) {
+    return !strpbrk(id, "0123456789") && is_listed(id, "user userid item itemid");
+}
+
 void warn_of_odd_ids(input *file, const names *ids, int32_t first) {
-    bool is_warned[2] = {false, false};
-    for (int32_t at = first; at < names_count(ids); at++) {
-        const char *id = name_at(ids, at);
-        if (!is_warned[0] && is_missing(id)) {
-            is_warned[0] = true;
-            REMARK(file, "'%s' is taken as an id like any other; if it means none, empty it", id);
+    static const struct {
+        bool (*is_odd)(const char *id);
+        const char *before;
+        const char *after;
+    } oddities[] = {
+        {is_missing, "", " is taken as an id like any other; if it means none, empty it"},
+        {is_heading, "", " is taken as an id; if it is a heading, take its row out"},
+        {is_rounded, "WARNING: a spreadsheet seems to have rounded the id ",
+         ", and may have made different ids equal; export them as text"},
+        {has_line_end, "WARNING: the id ",
+         " has a line end in it; stray quotation marks may have joined rows"},
+    };
+    for (int kind = 0; kind < COUNT_OF(oddities); kind++) {
+        int32_t at = first;
+        while (at < names_count(ids) && !oddities[kind].is_odd(name_at(ids, at))) {
+            at++;
         }
-        if (!is_warned[1] && *id && (id[1] == '.' || id[1] == ',') && strstr(id, "E+")) {
-            is_warned[1] = true;
-            REMARK(file,
-                   "WARNING: a spreadsheet seems to have rounded the id '%.60s', and may have "
-                   "made different ids equal; export them as text",
-                   id);
+        if (at < names_count(ids)) {
+            REMARK(file, "%s'%.60s'%s", oddities[kind].before, name_at(ids, at),
+                   oddities[kind].after);
         }
     }
 }

@@ -38,5 +38,5 @@ THAW_CHECKED thaw_status clean_id(input *file, id_form form, char *id, int64_t l
 /* The length of a whole number's text without its ".0", or 0 for any other text. */
 size_t pointed_length(const char *text);
 
-/* Warns of ids, from `first` on, that are likely to stand for several people or things. */
+/* Warns of ids, from `first` on, that are likely to stand for several people or things, or none. */
 void warn_of_odd_ids(input *file, const names *ids, int32_t first);

@@ -8,6 +8,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum { MOST_FULL_TITLES = 4 };
+
 static bool is_rule(const text_row *row) {
     bool has_dashes = false;
     for (int column = 0; column < row->count; column++) {
@@ -149,13 +151,29 @@ static bool is_title(const text_row *row, const text_row *last, int width) {
            (row->count < width || strchr(text, ' '));
 }
 
-/* Anything that is less of a row may stand over a row of usual headings. */
+/* Headings that no row of data would have by chance. */
+static bool is_unmistakable(const text_row *row, table_kind kind) {
+    int ids = 0;
+    for (int column = 0; column < MIN(row->count, SAMPLE_ROWS); column++) {
+        const char *cell = row->fields[column];
+        bool is_sure =
+            kind == TABLE_OF_EVENTS || ends_as_id(cell) || is_listed(cell, "user item id sku");
+        ids += is_sure && names_an_id(cell);
+    }
+    return ids > (kind == TABLE_OF_EVENTS);
+}
+
+/* Anything that is less of a row may stand over a row of usual headings, and a few full rows may if
+ * the headings leave no doubt. */
 static int count_titles(const row_reader *reader, const row_block *sample, int width) {
     const text_row *rows = sample->rows;
+    bool begins_with_data = reader->known && names_find(reader->known, rows->fields[0]) >= 0;
     for (int at = 0; at < MIN(sample->count, MOST_TITLE_ROWS); at++) {
         bool is_header = has_usual_headings(&rows[at], reader->kind) &&
                          (rows[at].filled > 1 || width == 1) && rows[at].count >= width - 1;
-        for (int above = 0; is_header && above < at; above++) {
+        bool is_sure = width > 1 && at <= MOST_FULL_TITLES && at + 1 < sample->count &&
+                       !begins_with_data && is_unmistakable(&rows[at], reader->kind);
+        for (int above = 0; is_header && !is_sure && above < at; above++) {
             is_header = width == 1
                             ? strpbrk(rows[above].fields[0], " #`") != NULL
                             : rows[above].filled < rows[at].filled || rows[above].count != width;

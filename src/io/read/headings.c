@@ -24,9 +24,10 @@ static const struct {
                            "productcode itemcode itemno isbn asin parentasin artistid item items "
                            "movie product article book joke song track film video game artist "
                            "itemname productname"},
-    [ROLE_RATING] = {"rating", "rating ratings userrating bookrating movierating productrating "
-                               "itemrating starrating reviewrating myrating stars score "
-                               "reviewscore overall grade"},
+    [ROLE_RATING] = {"rating",
+                     "userrating myrating rating ratings bookrating movierating productrating "
+                     "itemrating starrating reviewrating stars score "
+                     "reviewscore overall grade"},
     [ROLE_COUNT] = {"count", "count plays playcount listencount listens quantity qty "
                              "lineitemquantity units purchases clicks views visits frequency "
                              "weight"},
@@ -64,9 +65,9 @@ int heading_rank(const char *heading, role wanted) {
     for (int at = 0; !found && wanted <= ROLE_ITEM && at < COUNT_OF(endings); at++) {
         int stem = length - (int)strlen(endings[at]);
         if (stem > 0 && strcmp(name.text + stem, endings[at]) == 0) {
-            name.text[stem] = '\0'; /* customer_key ranks just after customer */
+            name.text[stem] = '\0'; /* customer_key ranks just before customer */
             found = find_listed(name.text, list);
-            return found ? (int)(found - list) + 1 : NOT_USUAL;
+            return found ? MAX((int)(found - list) - 1, 0) : NOT_USUAL;
         }
     }
     return found ? (int)(found - list) : NOT_USUAL;

@@ -19,12 +19,11 @@ static bool is_absent(const char *cell) {
     return is_missing_number(cell) || is_zero_date(cell);
 }
 
-/* As Python, JSON and PostgreSQL write an array. One of fractions is an embedding. */
+/* As Python, JSON and PostgreSQL write an array. */
 static bool is_bracketed(const char *cell) {
     size_t length = strlen(cell);
-    bool is_array = (*cell == '[' && cell[length - 1] == ']' && !strchr(cell, '{')) ||
-                    (*cell == '{' && cell[length - 1] == '}' && !strchr(cell, ':'));
-    return is_array && (length == 2 || parse_vector(cell, NULL, 0) == 0);
+    return (*cell == '[' && cell[length - 1] == ']' && !strchr(cell, '{')) ||
+           (*cell == '{' && cell[length - 1] == '}' && !strchr(cell, ':'));
 }
 
 void spelling_note(spelling *column, const char *cell, int64_t line) {
@@ -41,9 +40,10 @@ void spelling_note(spelling *column, const char *cell, int64_t line) {
                                       fmin(readings[0], readings[1]) < SPREADSHEET_2100;
     column->counts[AS_DATE_DIGITS] += parse_date_digits(cell, &time);
     column->pointed += pointed_length(cell) > 0;
-    column->bracketed += is_bracketed(cell);
+    column->bracketed += is_bracketed(cell) && parse_vector(cell, NULL, 0) == 0;
     column->has_bars |= strchr(cell, '|') != NULL;
-    column->has_commas |= strpbrk(cell, ",;") != NULL;
+    column->has_commas |= strchr(cell, ',') != NULL;
+    column->has_semicolons |= strchr(cell, ';') != NULL;
     if (form != AS_TEXT) {
         doubt_note(&column->doubts[form], readings, cell, line);
     } else if (!column->first_text.line) {
@@ -67,8 +67,8 @@ static cell_form choose_form(const spelling *column, const char *heading) {
     if (column->filled == 0) {
         return AS_TEXT;
     }
-    if (!column->has_bars &&
-        (column->bracketed == column->filled || (names_a_list && column->has_commas))) {
+    if (!column->has_bars && (column->bracketed == column->filled ||
+                              (names_a_list && (column->has_commas || column->has_semicolons)))) {
         return AS_LISTS;
     }
     for (cell_form form = AS_DAY_NUMBERS; form <= AS_DATE_DIGITS; form++) {
@@ -105,15 +105,18 @@ thaw_status spelling_settle(input *file, const table_top *top, const char *headi
     return THAW_OK;
 }
 
-/* Puts bars between the members. A quoted member may hold a comma. */
-static void write_list(const char *cell, char *list) {
+/* Puts bars between the members. One may hold a comma if it is quoted, or if semicolons part them.
+ */
+static void write_list(const spelling *column, const char *cell, char *list) {
     bool has_brackets = is_bracketed(cell);
+    const char *marks = column->has_semicolons && !has_brackets ? ";" : ",";
     const char *end = cell + strlen(cell) - has_brackets;
     char *out = list;
     for (const char *at = cell + has_brackets; (at += strspn(at, ",; ")) < end;) {
-        const char *closing = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
+        bool is_quoted = has_brackets && (*at == '"' || *at == '\'');
+        const char *closing = is_quoted ? strchr(at + 1, *at) : NULL;
         const char *first = at + (closing != NULL);
-        const char *last = closing ? closing : MIN(at + strcspn(at, ",;"), end);
+        const char *last = closing ? closing : MIN(at + strcspn(at, marks), end);
         if (out > list) {
             *out++ = '|';
         }
@@ -138,7 +141,7 @@ const char *respell(const spelling *column, const char *cell, char *space) {
         return column->form == AS_TEXT ? cell : "";
     }
     if (column->form == AS_LISTS) {
-        write_list(cell, space);
+        write_list(column, cell, space);
         return space;
     }
     cell_form form = readings_of(cell, readings);

@@ -21,9 +21,10 @@ typedef struct spelling {
     int64_t filled;
     int64_t counts[AS_LISTS]; /* how many cells could be of each form */
     int64_t pointed;          /* like 4.0 */
-    int64_t bracketed;
+    int64_t bracketed;        /* but not as an embedding is */
     bool has_bars;
     bool has_commas;
+    bool has_semicolons;
     doubt doubts[AS_DATES + 1];
     witness first_text;
     /* Once settled: */

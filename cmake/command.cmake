@@ -3,9 +3,6 @@ file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/commands/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(command_parts STATIC ${command_sources})
 target_include_directories(command_parts PUBLIC src)
-# libcurl is only loaded when there is something to download. libarchive loads Nettle anyway.
-pkg_check_modules(curl REQUIRED libcurl)
-pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 target_include_directories(command_parts SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 target_link_libraries(command_parts PUBLIC thaw_core PkgConfig::nettle ${CMAKE_DL_LIBS})
 

@@ -147,6 +147,27 @@ typedef struct thaw_frame {
     struct ArrowArrayStream *stream;
 } thaw_frame;
 
+/* How a view is to treat a user or an item. Training pays no heed to these. */
+typedef enum thaw_mark {
+    THAW_HIDDEN = 1,         /* it is in no list */
+    THAW_OWN_ATTRIBUTES = 2, /* it has only the attributes given here, none from training */
+    THAW_OWN_EVENTS = 4,     /* the same for a user's events */
+} thaw_mark;
+
+/* Makes the id known, even if nothing else is said of it, and adds the thaw_marks in `marks`. */
+THAW_API THAW_CHECKED thaw_status thaw_data_add_id(thaw_context *context, thaw_data *data,
+                                                   thaw_side side, const char *id, int marks);
+
+/* A kind of event as models spell it, so that "Add to cart" and "add_to_cart" are one. */
+typedef struct thaw_kind {
+    char name[65];
+} thaw_kind;
+
+THAW_API thaw_kind thaw_kind_of(const char *event);
+
+/* Reads a date, with or without a time of day and a zone, if it has only one meaning. */
+THAW_API bool thaw_parse_time(const char *text, double *unix_seconds);
+
 /* What a file does not say of itself. Each is NULL unless reading stops and asks for it;
  * docs/input.md has the rules. */
 typedef struct thaw_read_options {
@@ -221,6 +242,9 @@ THAW_API THAW_CHECKED thaw_status thaw_train(thaw_context *context, const thaw_d
 THAW_API THAW_CHECKED thaw_status thaw_train_consuming(thaw_context *context, thaw_data *data,
                                                        const thaw_train_options *options,
                                                        thaw_model **model);
+/* Trains on other data with the settings, seed, weights and chosen types of `earlier`. */
+THAW_API THAW_CHECKED thaw_status thaw_retrain(thaw_context *context, const thaw_model *earlier,
+                                               const thaw_data *data, thaw_model **model);
 /* A failure leaves any earlier file of that name whole. */
 THAW_API THAW_CHECKED thaw_status thaw_model_save(thaw_context *context, const thaw_model *model,
                                                   const char *path);
@@ -270,6 +294,23 @@ THAW_API THAW_CHECKED thaw_status thaw_clusters_report_save(thaw_context *contex
                                                             const char *title, const char *path);
 THAW_API void thaw_model_free(thaw_model *model);
 
+/* ---- The data in a model ---- */
+
+/* Every id of one side, in the order of strcmp: `id`. */
+THAW_API THAW_CHECKED thaw_status thaw_model_ids(thaw_context *context, const thaw_model *model,
+                                                 thaw_side side, thaw_table **ids);
+/* How many items a user had in training, or users an item; -1 for an id that the model lacks. */
+THAW_API int64_t thaw_model_partners(const thaw_model *model, thaw_side side, const char *id);
+/* The events, with repeats merged: `user,item,event,value,timestamp`. A NULL id means any. Without
+ * a user it takes a search through every history. */
+THAW_API THAW_CHECKED thaw_status thaw_model_events(thaw_context *context, const thaw_model *model,
+                                                    const char *user, const char *item,
+                                                    thaw_table **events);
+/* One user's or item's attributes: `name,value,type`. */
+THAW_API THAW_CHECKED thaw_status thaw_model_attributes(thaw_context *context,
+                                                        const thaw_model *model, thaw_side side,
+                                                        const char *id, thaw_table **attributes);
+
 /* ---- Queries ---- */
 
 /* A model together with events and attributes that training never saw. */
@@ -278,6 +319,11 @@ typedef struct thaw_view thaw_view;
 /* `extra` may be NULL and is copied. The model must outlive the view. */
 THAW_API THAW_CHECKED thaw_status thaw_view_open(thaw_context *context, const thaw_model *model,
                                                  const thaw_data *extra, thaw_view **view);
+/* A view with the items of another, which must outlive it, and the users of `extra`. Events on
+ * other items are left out. Its cost does not grow with the number of items. */
+THAW_API THAW_CHECKED thaw_status thaw_view_open_beside(thaw_context *context,
+                                                        const thaw_view *items,
+                                                        const thaw_data *extra, thaw_view **view);
 THAW_API void thaw_view_free(thaw_view *view);
 
 typedef struct thaw_list_request {

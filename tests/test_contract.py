@@ -324,3 +324,25 @@ def test_two_dislikes_do_not_make_a_recommendation(shop):
     rows += [(f"u{n}", item, "dislike") for n in range(40) for item in ("bad", "worse")]
     shop.train([*rows, ("me", "bad", "dislike")], header=["user", "item", "event"])
     assert "worse" not in shop.items("--user", "me", "-n", 10)
+
+
+@every_model
+@both_feedbacks
+def test_an_item_that_was_only_shown_leaves_the_list_and_moves_no_score(shop, rated):
+    header = ["user", "item", "event", "rating"]
+    rows = [
+        (row[0], row[1], "" if rated else "view", row[2] if rated else "")
+        for row in two_camps(rated)
+    ]
+
+    def scores(*options):
+        listed = shop.ask("recommend", "--user", "u1", "--user", "new", "-n", "30", *options)
+        return {(row["user"], row["item"]): (row["score"], row["basis"]) for row in listed}
+
+    shop.train(rows, header=header)
+    before = scores()
+    shown = [(user, item, "read", "") for user, item in list(before)[::4]]
+    expected = {pair: score for pair, score in before.items() if (*pair, "read", "") not in shown}
+    assert scores("--history", shop.write(shown, header)) == expected
+    shop.train(rows + [row for row in shown if row[0] == "u1"], header=header)
+    assert scores("--history", shop.write(shown, header)) == expected

@@ -1,5 +1,7 @@
 #include "base/times.h"
 
+#include "thaw.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -251,6 +253,10 @@ bool parse_date_digits(const char *text, double *unix_seconds) {
     *unix_seconds = midnight(parts[0], parts[1].value, parts[2].value) + parts[3].value * 3600 +
                     parts[4].value * 60 + parts[5].value;
     return !isnan(*unix_seconds) && parts[0].value >= 1900 && parts[0].value < 2100;
+}
+
+bool thaw_parse_time(const char *text, double *unix_seconds) {
+    return parse_date(text, unix_seconds);
 }
 
 number_text format_date(double unix_seconds) {

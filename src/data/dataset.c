@@ -102,6 +102,13 @@ thaw_status dataset_build(thaw_context *context, arena *memory, const thaw_data 
     TRY(check_types(context, options->types, data->attributes));
     TRY(events_group(context, memory, log, &numbers, &data->meaning, &data->events));
     data->merged = log->count - sparse_count(&data->events.entries);
+    TRY(events_set_aside(context, memory, &data->meaning, &data->events, &data->shown));
+    if (sparse_count(&data->events.entries) == 0) {
+        return FAIL(context, THAW_BAD_INPUT,
+                    "every event weighs 0, so there is nothing to learn; --weight %s=1 makes them "
+                    "count",
+                    name_at(&data->meaning.kinds, 0));
+    }
     measure_scale(&data->events, &data->meaning);
     TRY(events_to_matrix(context, memory, &data->events, &data->meaning, &data->matrix));
     TRY(check_attribute_ids(context, data, THAW_USERS));

@@ -13,8 +13,9 @@ typedef struct dataset {
     names ids[2];       /* by thaw_side, as are the other pairs */
     int32_t id_type[2]; /* a thaw_type */
     event_rows events;
-    int64_t merged; /* how many rows repeated another */
-    sparse matrix;  /* users x items, of feedback_value */
+    event_rows shown; /* the events that weigh nothing: they only keep items off lists */
+    int64_t merged;   /* how many rows repeated another */
+    sparse matrix;    /* users x items, of feedback_value */
     attribute_rows attributes[2];
     encoder encoders[2];
     sparse features[2];

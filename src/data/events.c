@@ -14,6 +14,9 @@ typedef struct event {
 } event;
 
 event_row events_of(const event_rows *events, int32_t row) {
+    if (!events->entries.start) {
+        return (event_row){0};
+    }
     int64_t first = events->entries.start[row];
     return (event_row){.entries = row_of(&events->entries, row),
                        .kind = events->kind ? events->kind + first : NULL,
@@ -352,5 +355,34 @@ thaw_status events_select(thaw_context *context, arena *memory, const event_rows
         }
         selected->entries.start[user + 1] = next;
     }
+    return THAW_OK;
+}
+
+thaw_status events_set_aside(thaw_context *context, arena *memory, const feedback *meaning,
+                             event_rows *events, event_rows *shown) {
+    SCRATCH(scratch);
+    *shown = (event_rows){0};
+    if (!has_weightless_kind(meaning)) {
+        return THAW_OK;
+    }
+    int64_t count = sparse_count(&events->entries);
+    int64_t *kept = NULL;
+    bool *is_shown = NULL;
+    ALLOCATE(context, &scratch, kept, events->entries.rows);
+    ALLOCATE(context, &scratch, is_shown, count);
+    for (int64_t at = 0; at < count; at++) {
+        is_shown[at] = is_weightless(meaning, events->kind ? events->kind[at] : 0);
+    }
+    TRY(events_select(context, memory, events, is_shown, shown));
+    for (int32_t user = 0; user < events->entries.rows; user++) {
+        event_row row = events_of(events, user);
+        int64_t first = events->entries.start[user];
+        for (int32_t at = 0; at < row.entries.count; at++) {
+            if (!is_shown[first + at]) {
+                put_event(events, first + kept[user]++, event_at(row, at));
+            }
+        }
+    }
+    close_gaps(events, kept);
     return THAW_OK;
 }

@@ -17,6 +17,7 @@ typedef struct event_row {
     const double *time;
 } event_row;
 
+/* Rows that were never made are all empty. */
 event_row events_of(const event_rows *events, int32_t row);
 
 static inline uint8_t kind_at(event_row row, int32_t at) {
@@ -51,3 +52,9 @@ THAW_CHECKED thaw_status events_to_matrix(thaw_context *context, arena *memory,
 THAW_CHECKED thaw_status events_select(thaw_context *context, arena *memory,
                                        const event_rows *events, const bool *keep,
                                        event_rows *selected);
+
+/* Moves the events that weigh nothing, such as impressions, to `shown`, where no model sees them.
+ * Its rows are made only if some kind of event weighs nothing. */
+THAW_CHECKED thaw_status events_set_aside(thaw_context *context, arena *memory,
+                                          const feedback *meaning, event_rows *events,
+                                          event_rows *shown);

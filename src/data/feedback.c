@@ -99,6 +99,15 @@ static int64_t count_kind(const thaw_data *log, const char *kind) {
     return count;
 }
 
+static int64_t count_weightless(const thaw_data *log, const feedback *meaning) {
+    int64_t count = 0;
+    for (int32_t at = 0; at < names_count(&log->kinds); at++) {
+        const char *kind = name_at(&log->kinds, at);
+        count += weight_of(&(thaw_context){0}, meaning, kind) == 0 ? count_kind(log, kind) : 0;
+    }
+    return count;
+}
+
 /* An event without a number has the value 1. */
 static bool has_numbers(const thaw_data *log) {
     int64_t at = 0;
@@ -112,7 +121,8 @@ static thaw_status choose_type(thaw_context *context, const thaw_data *log, cons
                                feedback *meaning) {
     int64_t ratings = count_kind(log, RATING_KIND);
     if (!asked) {
-        meaning->type = 2 * ratings > log->count ? FEEDBACK_RATINGS : FEEDBACK_IMPLICIT;
+        int64_t telling = log->count - count_weightless(log, meaning);
+        meaning->type = 2 * ratings > telling ? FEEDBACK_RATINGS : FEEDBACK_IMPLICIT;
     } else if (strcmp(asked, "implicit") == 0) {
         meaning->type = FEEDBACK_IMPLICIT;
         meaning->numbers = NUMBERS_ARE_COUNTS;
@@ -170,8 +180,8 @@ thaw_status feedback_decide(thaw_context *context, arena *memory, const thaw_dat
                             uint8_t kind_of[MOST_KINDS]) {
     *meaning = (feedback){.rating_kind = -1};
     TRY(feedback_check(context, options));
-    TRY(choose_type(context, log, options->feedback, meaning));
     TRY(read_weights(context, memory, options->weights, meaning));
+    TRY(choose_type(context, log, options->feedback, meaning));
     TRY(add_kinds(context, memory, log, meaning, kind_of));
     for (int32_t at = 0; at < names_count(&meaning->weighted); at++) {
         if (names_find(&meaning->kinds, name_at(&meaning->weighted, at)) < 0) {
@@ -196,6 +206,14 @@ thaw_status feedback_extend(thaw_context *context, arena *memory, const thaw_dat
         notify(context, "the model was trained without ratings, so these are read as counts");
     }
     return add_kinds(context, memory, log, meaning, kind_of);
+}
+
+bool has_weightless_kind(const feedback *meaning) {
+    bool has_one = false;
+    for (int32_t kind = 0; kind < names_count(&meaning->kinds); kind++) {
+        has_one |= is_weightless(meaning, kind);
+    }
+    return has_one;
 }
 
 /* From -1 at the bottom of the scale to 1 at the top. */

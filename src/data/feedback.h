@@ -40,6 +40,13 @@ THAW_CHECKED thaw_status feedback_extend(thaw_context *context, arena *memory, c
                                          const feedback *trained, feedback *meaning,
                                          uint8_t kind_of[MOST_KINDS]);
 
+/* Whether a kind of event says only that the item was shown. */
+static inline bool is_weightless(const feedback *meaning, int32_t kind) {
+    return meaning->weights[kind] == 0 && kind != meaning->rating_kind;
+}
+
+bool has_weightless_kind(const feedback *meaning);
+
 /* One number for all that a user did with an item: a rating, or else a strength, which is
  * negative for a dislike. `kinds` is NULL where there is only kind 0. */
 double feedback_value(const feedback *meaning, const uint8_t *kinds, const double *values,

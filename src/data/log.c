@@ -58,6 +58,25 @@ thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side, c
     return names_add(context, &data->id_memory[side], &data->ids[side], id, index);
 }
 
+thaw_status thaw_data_add_id(thaw_context *context, thaw_data *data, thaw_side side, const char *id,
+                             int marks) {
+    int32_t index = 0;
+    TRY(log_add_id(context, data, side, id, &index));
+    RESERVE(context, &data->memory, data->marks[side], index + 1);
+    while (data->marked[side] <= index) {
+        data->marks[side][data->marked[side]++] = 0;
+    }
+    data->marks[side][index] |= (uint8_t)marks;
+    return THAW_OK;
+}
+
+thaw_kind thaw_kind_of(const char *event) {
+    thaw_kind kind;
+    snprintf(kind.name, sizeof kind.name, "%s",
+             fold_name(event && *event ? event : UNNAMED_KIND).text);
+    return kind;
+}
+
 thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kind, int32_t *index) {
     const char *name = kind && *kind ? kind : UNNAMED_KIND;
     *index = data->count ? data->kind[data->count - 1] : -1;

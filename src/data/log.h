@@ -40,7 +40,13 @@ struct thaw_data {
     double *value;
     double *time; /* NULL until an event has one; NaN for an event without */
     attribute_log attributes[2];
+    uint8_t *marks[2]; /* the thaw_marks of the first `marked` ids */
+    int32_t marked[2];
 };
+
+static inline int marks_of(const thaw_data *data, thaw_side side, int32_t index) {
+    return index < data->marked[side] ? data->marks[side][index] : 0;
+}
 
 /* A log's index under another numbering; NULL keeps the log's own. */
 static inline int32_t renumber(const int32_t *index_of, int32_t index) {

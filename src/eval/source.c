@@ -122,12 +122,14 @@ static thaw_status locate_events(thaw_context *context, arena *memory, source *a
 static thaw_status separate_test(thaw_context *context, source *all) {
     for (int which = TEST_LOG; which >= GIVEN_LOG; which--) {
         for (int64_t at = 0; at < all->logs[which]->count; at++) {
-            all->pairs[all->pair_of[which][at]].is_test = which == TEST_LOG;
+            if (all->pair_of[which][at] >= 0) {
+                all->pairs[all->pair_of[which][at]].is_test = which == TEST_LOG;
+            }
         }
     }
     int64_t repeated = 0;
     for (int64_t at = 0; at < all->logs[TEST_LOG]->count; at++) {
-        if (!all->pairs[all->pair_of[TEST_LOG][at]].is_test) {
+        if (all->pair_of[TEST_LOG][at] >= 0 && !all->pairs[all->pair_of[TEST_LOG][at]].is_test) {
             all->pair_of[TEST_LOG][at] = -1;
             repeated++;
         }

@@ -96,13 +96,13 @@ static thaw_status store_feedback(store file, feedback *meaning) {
     return store_require(file, "weights", is_valid);
 }
 
-static thaw_status store_events(store file, dataset *data) {
-    event_rows *events = &data->events;
+static thaw_status store_events(store file, const dataset *data, event_rows *events,
+                                int64_t least) {
     TRY(store_entries(file, &events->entries, count_of(data, THAW_USERS),
                       count_of(data, THAW_ITEMS)));
     int64_t count = sparse_count(&events->entries);
     int32_t kinds = names_count(&data->meaning.kinds);
-    bool is_valid = count > 0 && events->entries.value;
+    bool is_valid = count >= least && (count == 0 || events->entries.value);
     if (kinds > 1) {
         STORE(file, "kind", events->kind, count);
         for (int64_t at = 0; at < count; at++) {
@@ -112,7 +112,6 @@ static thaw_status store_events(store file, dataset *data) {
     if (store_has(file, "time", events->time)) {
         STORE(file, "time", events->time, count);
     }
-    TRY(store_size(file, "merged", &data->merged, INT64_MAX));
     return store_require(file, "index",
                          is_valid && are_rows_ordered(&events->entries, events->kind));
 }
@@ -169,7 +168,11 @@ thaw_status store_dataset(store file, dataset *data) {
         TRY(store_sparse(store_part(part, "features"), &data->features[side], count_of(data, side),
                          feature_count(&data->encoders[side])));
     }
-    TRY(store_events(store_part(file, "events"), data));
+    TRY(store_events(store_part(file, "events"), data, &data->events, 1));
+    TRY(store_size(store_part(file, "events"), "merged", &data->merged, INT64_MAX));
+    if (store_has(store_part(file, "shown"), "start", data->shown.entries.start)) {
+        TRY(store_events(store_part(file, "shown"), data, &data->shown, 0));
+    }
     if (!file.is_loading) {
         return THAW_OK;
     }

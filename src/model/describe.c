@@ -35,8 +35,11 @@ static thaw_status add_recipe(fact_list facts, const thaw_model *model) {
 static thaw_status add_kinds(fact_list facts, const dataset *data) {
     const feedback *meaning = &data->meaning;
     int64_t counts[MOST_KINDS] = {0};
-    for (int64_t at = 0; at < sparse_count(&data->events.entries); at++) {
-        counts[data->events.kind ? data->events.kind[at] : 0]++;
+    const event_rows *both[] = {&data->events, &data->shown};
+    for (int which = 0; which < COUNT_OF(both) && both[which]->kind; which++) {
+        for (int64_t at = 0; at < sparse_count(&both[which]->entries); at++) {
+            counts[both[which]->kind[at]]++;
+        }
     }
     for (int32_t kind = 0; data->events.kind && kind < names_count(&meaning->kinds); kind++) {
         char *key = NULL;

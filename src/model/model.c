@@ -75,6 +75,7 @@ static thaw_status strip(thaw_context *context, thaw_model *model) {
     if (!model->kind->uses_times || !model->kind->uses_times(model->state)) {
         model->data.events.time = NULL;
     }
+    model->data.shown.time = NULL;
     model->is_stripped = true;
     return sparse_allocate(context, &model->memory, &users->entries, 0, false);
 }

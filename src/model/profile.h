@@ -9,6 +9,7 @@ typedef struct profile {
     bool is_newcomer;   /* training saw no event of it */
     sparse_row history; /* feedback_value by the other side's index in the view */
     event_row events;   /* users only */
+    event_row shown;    /* the events that weigh nothing, which are no concern of a model */
     attribute_row attributes;
     sparse_row features;
 } profile;

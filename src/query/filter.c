@@ -52,15 +52,18 @@ static void allow_only(thaw_context *context, const thaw_view *view, thaw_side s
 thaw_status find_blocked(thaw_context *context, arena *memory, const thaw_view *view,
                          thaw_side side, const thaw_list_request *request,
                          const uint8_t **is_blocked) {
-
+    const uint8_t *is_hidden = view->extra[side].is_hidden;
     uint8_t *marks = NULL;
-    *is_blocked = NULL;
+    *is_blocked = is_hidden;
     if (!request->only.at && !request->except.count && !request->where.count) {
         return THAW_OK;
     }
     ALLOCATE(context, memory, marks, view_count(view, side));
     if (request->only.at) {
         allow_only(context, view, side, request->only, marks);
+    }
+    for (int32_t index = 0; is_hidden && index < view_count(view, side); index++) {
+        marks[index] |= is_hidden[index];
     }
     for (int64_t at = 0; at < request->except.count; at++) {
         int32_t index = view_find(view, side, request->except.at[at]);
@@ -96,9 +99,12 @@ thaw_status find_exclusions(thaw_context *context, const feedback *meaning, thaw
 }
 
 void exclude_events(const bool excludes[MOST_KINDS], const profile *user, ranking *scores) {
-    for (int32_t at = 0; at < user->events.entries.count; at++) {
-        if (excludes[kind_at(user->events, at)]) {
-            scores->score[user->events.entries.index[at]] = -INFINITY;
+    const event_row both[] = {user->events, user->shown};
+    for (const event_row *events = both; events < both + COUNT_OF(both); events++) {
+        for (int32_t at = 0; at < events->entries.count; at++) {
+            if (excludes[kind_at(*events, at)]) {
+                scores->score[events->entries.index[at]] = -INFINITY;
+            }
         }
     }
 }

@@ -29,9 +29,9 @@ thaw_status thaw_similar(thaw_context *context, const thaw_view *view, thaw_side
         return FAIL(context, THAW_BAD_ARGUMENT, "the side is neither users nor items");
     }
     bool is_narrowed = request->only.at || request->where.count;
-    int64_t wanted = is_narrowed
-                         ? INT32_MAX
-                         : CLAMP(request->length, USUAL_LENGTH, INT32_MAX) + request->except.count;
+    int64_t wanted = is_narrowed ? INT32_MAX
+                                 : CLAMP(request->length, USUAL_LENGTH, INT32_MAX) +
+                                       request->except.count + view->extra[side].hidden;
     TRY(likeness_open(context, &scratch, view, side, wanted, &shared));
     list_source source = {.view = view,
                           .request = request,

@@ -10,7 +10,10 @@ typedef struct mentioned {
     names added;       /* those that training never saw; their indices follow the trained ones */
     attribute_rows attributes;
     sparse features;
-    sparse histories; /* a user's includes what training saw; only a fresh item has one */
+    sparse histories;   /* a user's includes what training saw; only a fresh item has one */
+    uint8_t *marks;     /* each one's thaw_marks */
+    uint8_t *is_hidden; /* by index in the view; NULL if none is */
+    int32_t hidden;
 } mentioned;
 
 struct thaw_view {
@@ -20,8 +23,20 @@ struct thaw_view {
     feedback meaning;
     mentioned extra[2]; /* by thaw_side */
     event_rows events;  /* of the mentioned users */
+    event_rows shown;
     const extended_model *extended;
 };
+
+/* Whether the index is that of a user or item of the model's. */
+static inline bool is_trained(const thaw_view *view, thaw_side side, int32_t index) {
+    return index >= 0 && index < count_of(view->data, side);
+}
+
+/* Whether the view says what all or some of the attributes of that row of its ids are. */
+static inline bool is_described(const mentioned *extra, int32_t row) {
+    return row_of(&extra->attributes.entries, row).count > 0 ||
+           extra->marks[row] & THAW_OWN_ATTRIBUTES;
+}
 
 /* How many users or items the view knows. The catalogue has one more: the blank. */
 int32_t view_count(const thaw_view *view, thaw_side side);

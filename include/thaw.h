@@ -242,9 +242,9 @@ THAW_API THAW_CHECKED thaw_status thaw_train(thaw_context *context, const thaw_d
 THAW_API THAW_CHECKED thaw_status thaw_train_consuming(thaw_context *context, thaw_data *data,
                                                        const thaw_train_options *options,
                                                        thaw_model **model);
-/* Trains on other data with the settings, seed, weights and chosen types of `earlier`. */
+/* The same with the settings, seed, weights and chosen attribute types of `earlier`. */
 THAW_API THAW_CHECKED thaw_status thaw_retrain(thaw_context *context, const thaw_model *earlier,
-                                               const thaw_data *data, thaw_model **model);
+                                               thaw_data *data, thaw_model **model);
 /* A failure leaves any earlier file of that name whole. */
 THAW_API THAW_CHECKED thaw_status thaw_model_save(thaw_context *context, const thaw_model *model,
                                                   const char *path);
@@ -297,7 +297,7 @@ THAW_API void thaw_model_free(thaw_model *model);
 /* ---- The data in a model ---- */
 
 /* Every id of one side, in the order of strcmp: `id`. */
-THAW_API THAW_CHECKED thaw_status thaw_model_ids(thaw_context *context, const thaw_model *model,
+THAW_API THAW_CHECKED thaw_status thaw_model_sorted_ids(thaw_context *context, const thaw_model *model,
                                                  thaw_side side, thaw_table **ids);
 /* How many items a user had in training, or users an item; -1 for an id that the model lacks. */
 THAW_API int64_t thaw_model_partners(const thaw_model *model, thaw_side side, const char *id);

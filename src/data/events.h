@@ -24,6 +24,15 @@ static inline uint8_t kind_at(event_row row, int32_t at) {
     return row.kind ? row.kind[at] : 0;
 }
 
+/* Whether the row has an event on the item, of a kind k for which kinds[k] is set. */
+static inline bool has_event(event_row row, int32_t item, const bool *kinds) {
+    int32_t at = row_below(row.entries, item).count;
+    while (at < row.entries.count && row.entries.index[at] == item && !kinds[kind_at(row, at)]) {
+        at++;
+    }
+    return at < row.entries.count && row.entries.index[at] == item;
+}
+
 /* NaN for an event without a time. */
 double time_at(event_row row, int32_t at);
 

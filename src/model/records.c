@@ -4,7 +4,7 @@
 
 enum { ANY = -2 };
 
-thaw_status thaw_model_ids(thaw_context *context, const thaw_model *model, thaw_side side,
+thaw_status thaw_model_sorted_ids(thaw_context *context, const thaw_model *model, thaw_side side,
                            thaw_table **ids) {
     SCRATCH(memory);
     SCRATCH(scratch);

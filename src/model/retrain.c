@@ -51,18 +51,28 @@ static thaw_status recall_types(thaw_context *context, arena *memory, const data
     return list_texts(context, memory, &lines, types);
 }
 
-thaw_status thaw_retrain(thaw_context *context, const thaw_model *earlier, const thaw_data *data,
-                         thaw_model **model) {
-    SCRATCH(scratch);
+static thaw_status recall(thaw_context *context, arena *memory, const thaw_model *earlier,
+                          const thaw_data *data, thaw_train_options *options) {
     /* "implicit" would turn the ratings among the events into counts. */
-    thaw_train_options options = {
+    *options = (thaw_train_options){
         .model = earlier->kind->name,
         .data = {.feedback = has_ratings(&earlier->data) ? "ratings" : NULL,
                  .seed = earlier->data.seed},
         .strip = earlier->is_stripped};
-    *model = NULL;
-    TRY(list_texts(context, &scratch, &earlier->settings, &options.settings));
-    TRY(recall_weights(context, &scratch, &earlier->data.meaning, &options.data.weights));
-    TRY(recall_types(context, &scratch, &earlier->data, data, &options.data.types));
-    return thaw_train(context, data, &options, model);
+    TRY(list_texts(context, memory, &earlier->settings, &options->settings));
+    TRY(recall_weights(context, memory, &earlier->data.meaning, &options->data.weights));
+    return recall_types(context, memory, &earlier->data, data, &options->data.types);
+}
+
+thaw_status thaw_retrain(thaw_context *context, const thaw_model *earlier, thaw_data *data,
+                         thaw_model **model) {
+    SCRATCH(scratch);
+    thaw_train_options options;
+    thaw_status status = recall(context, &scratch, earlier, data, &options);
+    if (status != THAW_OK) {
+        *model = NULL;
+        thaw_data_free(data);
+        return status;
+    }
+    return thaw_train_consuming(context, data, &options, model);
 }

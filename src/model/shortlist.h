@@ -17,15 +17,7 @@ typedef struct shortlist {
 } shortlist;
 
 static inline bool shortlist_admits(const shortlist *list, int32_t item) {
-    sparse_row events = list->user.events.entries;
-    if (list->is_blocked && list->is_blocked[item]) {
-        return false;
-    }
-    for (int32_t at = row_below(events, item).count; at < events.count && events.index[at] == item;
-         at++) {
-        if (list->excludes[kind_at(list->user.events, at)]) {
-            return false;
-        }
-    }
-    return true;
+    return !(list->is_blocked && list->is_blocked[item]) &&
+           !has_event(list->user.events, item, list->excludes) &&
+           !has_event(list->user.shown, item, list->excludes);
 }

@@ -26,6 +26,7 @@ torch, twin, workshop = map(importlib.import_module, ("torch", "twin", "workshop
 
 MAPS = 1024
 STEP_MAPS = 32
+BFLOAT16_MAPS = 64
 REPEATS = 3
 LAYOUTS = (torch.contiguous_format, torch.channels_last)
 
@@ -48,6 +49,17 @@ def peer_forward(weights: Path) -> float:
             frozen = torch.jit.optimize_for_inference(torch.jit.trace(eager, maps))
             times.append(fastest([partial(eager, maps), partial(frozen, maps)]) / batch)
     return min(times)
+
+
+def peer_forward_in_bfloat16(weights: Path) -> float:
+    """Few maps and repeats, because a CPU without the instructions is very slow at it."""
+    ways: list[Callable[[], object]] = []
+    with torch.no_grad():
+        for layout in LAYOUTS:
+            eager = twin.resnet_from_file(weights).eval().bfloat16().to(memory_format=layout)
+            maps = torch.rand(BFLOAT16_MAPS, 3, 32, 32).bfloat16().to(memory_format=layout)
+            ways.append(partial(torch.jit.freeze(torch.jit.trace(eager, maps)), maps))
+        return fastest(ways, 1) / BFLOAT16_MAPS
 
 
 def peer_step(weights: Path) -> float:
@@ -104,7 +116,8 @@ def peer_epoch(arrays: dict[str, Any]) -> float:
 def main() -> None:
     torch.set_num_threads(CORES)
     subprocess.run(["cmake", "--build", THAW.parent, "--target", "csrnet_probe"], check=True)
-    weights, chosen = workshop.fetch_weights(THAW), sys.argv[1:] or ["forward", "step", "epoch"]
+    weights = workshop.fetch_weights(THAW)
+    chosen = sys.argv[1:] or ["forward", "step", "epoch"]
     races = []
     with tempfile.TemporaryDirectory() as folder:
 
@@ -116,6 +129,7 @@ def main() -> None:
 
         for job, work, peer, time_peer in (
             ("forward", "ResNet-50 forward", "timm", peer_forward),
+            ("forward", "ResNet-50 forward", "timm, bfloat16", peer_forward_in_bfloat16),
             ("step", f"ResNet-50 training steps of {STEP_MAPS}", "timm, fused Adam", peer_step),
         ):
             if job in chosen:

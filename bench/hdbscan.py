@@ -1,14 +1,18 @@
-"""HDBSCAN against fast_hdbscan and hdbscan. Arguments, if any, choose samples by number."""
+"""HDBSCAN against fast_hdbscan and hdbscan. Arguments, if any, choose samples by number.
+
+The argument `ties` prints how far ties move the partition instead.
+"""
 
 import importlib
 import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import common
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 # This file would hide the package of the same name.
@@ -59,9 +63,37 @@ def race(name: str) -> list[str]:
     return [name, *times, f"{min(theirs) / ours:.1f}", f"{agreement:.3f}"]
 
 
-if __name__ == "__main__":
+TIED: dict[str, Callable[[int], Points]] = {
+    "Blobs that touch": lambda seed: make_blobs(1500, 2, centers=8, random_state=seed)[0],
+    "The same, rounded to 0.1": lambda seed: TIED["Blobs that touch"](seed).round(1),
+    "Two moons": lambda seed: make_moons(1500, noise=0.1, random_state=seed)[0],
+    "Digits": lambda seed: np.random.default_rng(seed).permutation(load_digits().data)[:1000],
+    "Uniform noise": lambda seed: np.random.default_rng(seed).random((700, 3)),
+}
+
+
+def agreement_with_ties(name: str) -> list[str]:
+    """With the package's exact method: thaw's, and its own when the rows are reversed."""
+    scores = []
+    for seed, min_samples in product(range(10), (5, 10, 25)):
+        points, options = TIED[name](seed), {"min_cluster_size": SIZE, "min_samples": min_samples}
+        exact = hdbscan.HDBSCAN(algorithm="generic", **options).fit_predict
+        others = clustering.thaw_hdbscan(common.THAW, points, **options), exact(points[::-1])[::-1]
+        scores.append(list(map(partial(adjusted_rand_score, exact(points)), others)))
+    return [name, *(f"{of(side):.3f}" for side in np.transpose(scores) for of in (np.median, min))]
+
+
+def main() -> None:
+    if sys.argv[1:] == ["ties"]:
+        headings = ["Sample", "thaw: median", "Least", "Reversed: median", "Least"]
+        common.print_table(headings, map(agreement_with_ties, TIED))
+        return
     for method in METHODS.values():  # so that no compiling or starting of workers is timed
         method(blobs(20_000, 2, 5))
     names = [list(SAMPLES)[int(word) - 1] for word in sys.argv[1:]] or list(SAMPLES)
     times = [f"{method} (s)" for method in METHODS]
     common.print_table(["Sample", *times, "Faster peer / thaw", "ARI"], map(race, names))
+
+
+if __name__ == "__main__":
+    main()

@@ -13,6 +13,7 @@ SHAPES = {
     "apart": lambda seed: datasets.make_blobs(600, 10, centers=8, random_state=seed)[0],
     "touching": lambda seed: datasets.make_blobs(1500, 2, centers=8, random_state=seed)[0],
     "moons": lambda seed: datasets.make_moons(1500, noise=0.1, random_state=seed)[0],
+    "rounded": lambda seed: SHAPES["touching"](seed).round(1),
     "uniform": lambda seed: np.random.default_rng(seed).random((700, 3)),
 }
 
@@ -29,7 +30,7 @@ def assert_same_partition(ours, theirs):
 
 
 @pytest.mark.parametrize("single", [False, True])
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", ["apart", "touching", "moons", "uniform"])
 def test_same_partition_without_ties(thaw, shape, single):
     """Beyond one neighbour, edges that share a core distance tie even among random points."""
     for seed, size in enumerate([2, 5, 30]):
@@ -40,7 +41,7 @@ def test_same_partition_without_ties(thaw, shape, single):
 
 
 @pytest.mark.parametrize("min_samples", [5, 10, 25])
-@pytest.mark.parametrize("shape", ["apart", "touching", "moons"])
+@pytest.mark.parametrize("shape", ["apart", "touching", "rounded", "moons"])
 def test_nearly_the_same_with_ties(thaw, shape, min_samples):
     for seed in range(2):
         ours, theirs = both(thaw, SHAPES[shape](seed), min_cluster_size=10, min_samples=min_samples)

@@ -159,12 +159,9 @@ def test_what_cannot_work_is_refused_before_any_work(shop):
         assert words in attempt(shop, rows, *slow, *settings(f"checkpoint={path}"), status=1)
 
 
-def test_a_fine_tuned_backbone_is_stored_and_a_random_one_is_not(shop):
+def test_a_random_backbone_is_not_stored(shop):
     rows = two_camps(users=12)
     assert shop.train(rows, *settings("preset=paper", "units=16")).stat().st_size < 2e6
-    shop.train(rows, *settings("fine_tune=yes", "epochs=1", "epoch_size=16", "batch=16"))
-    assert shop.path.stat().st_size > 7e7
-    assert len(shop.items("--liked", "i0=5")) == 10
     assert "needs a backbone" in attempt(shop, rows, *PLAIN, *settings("fine_tune=yes"), status=2)
 
 

@@ -1,6 +1,7 @@
 #include "eval/trials.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A trial's answers, in an arena of their own so that only two are kept. */
 typedef struct sheet {
@@ -49,7 +50,9 @@ static thaw_status run_trial(searching *job, proposal tried) {
         .label = tried.spec, .model = job->space.kind->name, .settings = tried.settings};
     trial next = {tried, NAN, NAN, NAN, NAN};
     thaw_status status = score_trial(job, &memory, &model, &next);
-    if (status != THAW_OK && (is_first || status == THAW_CANCELLED)) {
+    /* Settings that are refused, even as too large, spoil only their trial. */
+    bool is_starved = status == THAW_NO_MEMORY && strstr(job->context->message, "out of memory");
+    if (status != THAW_OK && (is_first || is_starved || status == THAW_CANCELLED)) {
         return status;
     }
     if (status != THAW_OK) {

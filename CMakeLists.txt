@@ -49,12 +49,13 @@ find_library(unistring_library unistring REQUIRED)
 
 # The library's code, internals visible: the command and the tests link this.
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "^src/(cli/|kernel/[^/]*$)")
+list(FILTER sources EXCLUDE REGEX "^src/(cli/|server/|kernel/[^/]*$)")
 add_library(thaw_core STATIC ${sources})
 target_include_directories(thaw_core PUBLIC include PRIVATE src)
 target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library}
                                        ${unistring_library} m)
 include(cmake/kernels.cmake)
+include(cmake/embed.cmake)
 include(cmake/report.cmake)
 
 include(cmake/shared_library.cmake)
@@ -62,6 +63,7 @@ include(cmake/download.cmake)
 if(THAW_LIBRARY_ONLY)
   return()
 endif()
+include(cmake/server.cmake)
 include(cmake/command.cmake)
 include(cmake/install.cmake)
 

@@ -7,7 +7,7 @@ cd "$(dirname "$0")"
 purpose=${1:-build}
 build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-dev libjansson-dev
        libxxhash-dev libopenblas-openmp-dev liblapacke-dev nettle-dev libcurl4-openssl-dev
-       ca-certificates libjs-chart.js libunistring-dev"
+       ca-certificates libjs-chart.js libunistring-dev libmicrohttpd-dev libsqlite3-dev"
 case $purpose in
 build) packages=$build ;;
 test) packages="$build python3-venv libcmocka-dev" ;;

@@ -4,7 +4,7 @@ list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(command_parts STATIC ${command_sources})
 target_include_directories(command_parts PUBLIC src)
 target_include_directories(command_parts SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
-target_link_libraries(command_parts PUBLIC thaw_core PkgConfig::nettle ${CMAKE_DL_LIBS})
+target_link_libraries(command_parts PUBLIC server thaw_core PkgConfig::nettle ${CMAKE_DL_LIBS})
 
 add_executable(command src/cli/main.c)
 target_link_libraries(command command_parts)

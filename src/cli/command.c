@@ -4,16 +4,12 @@
 
 extern const command train_command, recommend_command, predict_command, similar_command,
     audience_command, ask_command, similarity_command, clusters_command, evaluate_command,
-    tune_command, info_command, models_command, fetch_command;
+    tune_command, serve_command, info_command, models_command, fetch_command;
 
 const command *const commands[] = {
-    &train_command,      &recommend_command,
-    &predict_command,    &similar_command,
-    &audience_command,   &ask_command,
-    &similarity_command, &clusters_command,
-    &evaluate_command,   &tune_command,
-    &info_command,       &models_command,
-    &fetch_command,      NULL,
+    &train_command, &recommend_command,  &predict_command,  &similar_command,  &audience_command,
+    &ask_command,   &similarity_command, &clusters_command, &evaluate_command, &tune_command,
+    &serve_command, &info_command,       &models_command,   &fetch_command,    NULL,
 };
 
 const command *find_command(const char *name) {

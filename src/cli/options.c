@@ -136,6 +136,21 @@ const option_spec option_specs[OPTION_COUNT] = {
                        "test the search by repeating it inside K outer folds", .least = 1,
                        .most = INT32_MAX},
 
+    [OPTION_DATA] = {"data", VALUE_TEXT, "FOLDER",
+                     "where the server keeps its state (default: MODEL.data)"},
+    [OPTION_LISTEN] = {"listen", VALUE_TEXT, "HOST:PORT",
+                       "where to listen (default: 127.0.0.1:8088)"},
+    [OPTION_KEY_FILE] = {"key-file", VALUE_INPUT, "FILE",
+                         "holds the API key (default: the variable THAW_API_KEY)"},
+    [OPTION_RETRAIN_EVERY] = {"retrain-every", VALUE_TEXT, "TIME",
+                              "how often to retrain, if there is anything new: such as 30m or 6h, "
+                              "or never (default: 1d)"},
+    [OPTION_READ_ONLY] = {"read-only", VALUE_NONE, NULL,
+                          "be a replica of the server that writes to the folder"},
+    [OPTION_TIMEOUT] = {"timeout", VALUE_NUMBER, "SECONDS",
+                        "how long a connection may be idle (default: 30)", .least = 1,
+                        .most = 86400},
+
     [OPTION_MODEL_OUTPUT] = {"output", VALUE_OUTPUT, "MODEL", "where to save the model",
                              .letter = 'o'},
     [OPTION_OUTPUT] = {"output", VALUE_OUTPUT, "FILE",

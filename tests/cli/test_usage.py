@@ -105,7 +105,12 @@ def test_every_example_in_help_runs(thaw, helps, shop):
         for example in examples:
             assert example.startswith(f"  thaw {name}")
             # There is no mirror to fetch from; test_fetch.py has one.
-            thaw(*shlex.split(example)[1:], status=int(name == "fetch"))
+            # A server would take a fixed port, so its options are only read; tests/server runs it.
+            thaw(
+                *shlex.split(example)[1:],
+                *["--help"] * (name == "serve"),
+                status=int(name == "fetch"),
+            )
 
 
 def test_every_option_is_documented_and_completed(thaw, helps):

@@ -21,9 +21,7 @@ def settings(*pairs):
 
 
 # Settings that keep a model's tests quick and offline.
-QUICK = {
-    "csrnet": settings("backbone=random", "folds=2", "units=16", "epochs=2", "sweeps=40")
-}
+QUICK = {"csrnet": settings("backbone=random", "folds=2", "units=16", "epochs=2", "sweeps=40")}
 
 
 def weights_path():

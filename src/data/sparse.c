@@ -1,16 +1,5 @@
 #include "data/sparse.h"
 
-/* Without a branch on the comparison, which could not be predicted. */
-sparse_row row_below(sparse_row row, int32_t limit) {
-    int32_t low = 0;
-    int32_t size = row.count;
-    for (; size > 1; size -= size / 2) {
-        low += row.index[low + size / 2 - 1] < limit ? size / 2 : 0;
-    }
-    row.count = low + (size > 0 && row.index[low] < limit);
-    return row;
-}
-
 int32_t row_find(sparse_row row, int32_t index) {
     int32_t at = row_below(row, index).count;
     return at < row.count && row.index[at] == index ? at : -1;

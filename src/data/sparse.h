@@ -33,8 +33,17 @@ static inline double value_at(sparse_row row, int32_t at) {
     return row.value ? row.value[at] : 1;
 }
 
-/* The part of the row with indices below `limit`. O(log count). */
-sparse_row row_below(sparse_row row, int32_t limit);
+/* The part of the row with indices below `limit`. O(log count), and without a branch on the
+ * comparison, which could not be predicted. */
+static inline sparse_row row_below(sparse_row row, int32_t limit) {
+    int32_t low = 0;
+    int32_t size = row.count;
+    for (; size > 1; size -= size / 2) {
+        low += row.index[low + size / 2 - 1] < limit ? size / 2 : 0;
+    }
+    row.count = low + (size > 0 && row.index[low] < limit);
+    return row;
+}
 
 /* Where the row holds that index, or -1. O(log count). */
 int32_t row_find(sparse_row row, int32_t index);

@@ -12,6 +12,7 @@ static thaw_status model_new(thaw_context *context, thaw_model **model) {
 
 void thaw_model_free(thaw_model *model) {
     if (model) {
+        cache_drop_histories(model->cache);
         mapping_close(&model->file);
         arena_free(&model->memory);
     }
@@ -62,6 +63,7 @@ static thaw_status make_ready(thaw_context *context, thaw_model *model) {
     if (model->kind->prepare) {
         TRY(model->kind->prepare(&job, model->state));
     }
+    TRY(cache_open(context, &model->memory, count_of(&model->data, THAW_USERS), &model->cache));
     profile *blank = NULL;
     ALLOCATE(context, &model->memory, blank, 1);
     *blank = blank_item(count_of(&model->data, THAW_ITEMS));

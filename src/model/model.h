@@ -1,6 +1,7 @@
 /* A trained model. */
 #pragma once
 
+#include "model/cache.h"
 #include "model/kind.h"
 
 /* A model made ready for one catalogue. */
@@ -19,6 +20,7 @@ struct thaw_model {
     baseline base;
     void *state;
     extended_model plain; /* for views that bring no fresh item */
+    model_cache *cache;
 };
 
 /* Fills `extended`, which must not move afterwards. The last of the fresh items is the blank. */

@@ -3,13 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-thaw_status likeness_open(thaw_context *context, arena *memory, const thaw_view *view,
-                          thaw_side side, int64_t wanted, likeness *opened) {
-    const thaw_model *model = view->model;
-    *opened = (likeness){.view = view, .side = side, .rows = model->data.matrix};
-    if (model->kind->similar) {
-        return THAW_OK;
-    }
+static thaw_status index_histories(thaw_context *context, const thaw_model *model, thaw_side side,
+                                   const history_index **kept) {
+    SCRATCH(memory);
+    history_index *made = NULL;
     search_options options = {.measure = MEASURE_COSINE,
                               .missing =
                                   has_ratings(&model->data) ? MISSING_CENTRED_ZERO : MISSING_ZERO,
@@ -17,11 +14,31 @@ thaw_status likeness_open(thaw_context *context, arena *memory, const thaw_view 
     if (model->kind->likeness) {
         model->kind->likeness(model->state, &model->data, &options);
     }
+    ALLOCATE(context, &memory, made, 1);
+    made->rows = model->data.matrix;
     if (side == THAW_ITEMS) {
-        TRY(sparse_transpose(context, memory, &model->data.matrix, &opened->rows));
+        TRY(sparse_transpose(context, &memory, &model->data.matrix, &made->rows));
     }
+    TRY(search_open(context, &memory, &made->rows, &options, &made->index));
+    arena_adopt(&made->memory, &memory);
+    *kept = cache_keep_histories(model->cache, side, made);
+    return THAW_OK;
+}
+
+thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_side side,
+                          int64_t wanted, likeness *opened) {
+    *opened = (likeness){.view = view, .side = side};
+    if (view->model->kind->similar) {
+        return THAW_OK;
+    }
+    const history_index *histories = view->model->cache->histories[side];
+    if (!histories) {
+        TRY(index_histories(context, view->model, side, &histories));
+    }
+    opened->rows = histories->rows;
+    opened->index = histories->index;
     opened->wanted = (int32_t)CLAMP(wanted, 1, opened->rows.rows);
-    return search_open(context, memory, &opened->rows, &options, &opened->index);
+    return THAW_OK;
 }
 
 thaw_status likeness_begin(thaw_context *context, arena *memory, const likeness *shared,

@@ -12,9 +12,10 @@ typedef struct likeness {
     int32_t wanted;
 } likeness;
 
-/* Comparing histories scores only the nearest `wanted`. O(ratings) for that, otherwise O(1). */
-THAW_CHECKED thaw_status likeness_open(thaw_context *context, arena *memory, const thaw_view *view,
-                                       thaw_side side, int64_t wanted, likeness *opened);
+/* Comparing histories scores only the nearest `wanted`. That costs O(ratings) the first time
+ * for a model; otherwise O(1). */
+THAW_CHECKED thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_side side,
+                                       int64_t wanted, likeness *opened);
 
 /* One thread's working memory. */
 typedef struct likeness_scorer {

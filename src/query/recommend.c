@@ -40,7 +40,6 @@ static void explain(const list_source *source, void *scorer, const profile *user
 
 thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
                            const thaw_list_request *request, thaw_table **lists) {
-    SCRATCH(scratch);
     likeness items = {0};
     list_source source = {.view = view,
                           .request = request,
@@ -49,6 +48,7 @@ thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
                           .stage = "Recommending",
                           .listed_heading = "item",
                           .takes_diversity = true,
+                          .may_recall = true,
                           .shared = &items,
                           .begin = begin,
                           .score = score,
@@ -61,7 +61,7 @@ thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
     if (request->diversity > 0) {
         source.pool = diversity_pool(MAX(request->length, USUAL_LENGTH));
         source.arrange = arrange;
-        TRY(likeness_open(context, &scratch, view, THAW_ITEMS, INT32_MAX, &items));
+        TRY(likeness_open(context, view, THAW_ITEMS, INT32_MAX, &items));
     }
     return make_lists(context, &source, lists);
 }

@@ -22,7 +22,6 @@ static void score(const list_source *source, void *scorer, const profile *asker,
 
 thaw_status thaw_similar(thaw_context *context, const thaw_view *view, thaw_side side,
                          const thaw_list_request *request, thaw_table **lists) {
-    SCRATCH(scratch);
     likeness shared = {0};
     *lists = NULL;
     if (side != THAW_USERS && side != THAW_ITEMS) {
@@ -32,7 +31,7 @@ thaw_status thaw_similar(thaw_context *context, const thaw_view *view, thaw_side
     int64_t wanted = is_narrowed ? INT32_MAX
                                  : CLAMP(request->length, USUAL_LENGTH, INT32_MAX) +
                                        request->except.count + view->extra[side].hidden;
-    TRY(likeness_open(context, &scratch, view, side, wanted, &shared));
+    TRY(likeness_open(context, view, side, wanted, &shared));
     list_source source = {.view = view,
                           .request = request,
                           .asker = side,

@@ -1,0 +1,113 @@
+/* However a list is reached (alone, in a block, from memory), it is the head of the full ranking.
+ */
+#include "base/numbers.h"
+#include "support/check.h"
+#include "support/job.h"
+
+#include <string.h>
+
+enum { USER, RANK, LISTED, SCORE, BASIS };
+
+/* Longer than the catalogue, so that no shortcut can fill it. */
+enum { WHOLE = 100 };
+
+static const thaw_strings users = {(const char *[]){"u1", "u2", "u7", "visitor", "nobody"}, 5};
+static const thaw_strings items = {(const char *[]){"i2", "i3", "novelty"}, 3};
+
+static thaw_table *recommend(const thaw_view *view, thaw_list_request request) {
+    thaw_table *lists = NULL;
+    assert_ok(thaw_recommend(test_context, view, &request, &lists));
+    return lists;
+}
+
+static int64_t find_row(const thaw_table *table, const char *user, const char *item) {
+    int64_t row = 0;
+    while (row < thaw_table_rows(table) &&
+           (strcmp(thaw_table_text(table, row, USER), user) != 0 ||
+            strcmp(thaw_table_text(table, row, LISTED), item) != 0)) {
+        row++;
+    }
+    assert_true(row < thaw_table_rows(table));
+    return row;
+}
+
+static void assert_head_of(const thaw_table *whole, const thaw_view *view,
+                           thaw_list_request request) {
+    thaw_table *lists = recommend(view, request);
+    assert_int_equal(thaw_table_rows(lists), request.ids.count * request.length);
+    for (int64_t row = 0; row < thaw_table_rows(lists); row++) {
+        int64_t same =
+            find_row(whole, thaw_table_text(lists, row, USER), thaw_table_text(lists, row, LISTED));
+        assert_near(thaw_table_number(lists, row, RANK), thaw_table_number(whole, same, RANK), 0);
+        assert_near(thaw_table_number(lists, row, SCORE), thaw_table_number(whole, same, SCORE), 0);
+        assert_string_equal(thaw_table_text(lists, row, BASIS),
+                            thaw_table_text(whole, same, BASIS));
+    }
+    thaw_table_free(lists);
+}
+
+static void check_lists(const thaw_view *view, thaw_list_request request) {
+    request.ids = users;
+    request.length = WHOLE;
+    thaw_table *whole = recommend(view, request);
+    request.length = 1 + (request.except.count == 0);
+    assert_head_of(whole, view, request);
+    for (int64_t turn = 0; turn < 2 * users.count; turn++) {
+        request.ids = (thaw_strings){users.at + turn % users.count, 1};
+        assert_head_of(whole, view, request);
+    }
+    thaw_table_free(whole);
+}
+
+/* An audience has its columns the other way round. */
+static void check_audiences(const thaw_view *view) {
+    thaw_table *whole = recommend(view, (thaw_list_request){.length = WHOLE});
+    thaw_table *audiences = NULL;
+    assert_ok(
+        thaw_audience(test_context, view, &(thaw_list_request){{items.at, 2}, 2}, &audiences));
+    assert_in_range(thaw_table_rows(audiences), 2, 4);
+    for (int64_t row = 0; row < thaw_table_rows(audiences); row++) {
+        int64_t same = find_row(whole, thaw_table_text(audiences, row, LISTED),
+                                thaw_table_text(audiences, row, USER));
+        if (strcmp(thaw_table_text(audiences, row, BASIS), "popularity") != 0) {
+            assert_near(thaw_table_number(audiences, row, SCORE),
+                        thaw_table_number(whole, same, SCORE), 1e-6);
+        }
+    }
+    thaw_table_free(audiences);
+    thaw_table_free(whole);
+}
+
+static void check_model(const thaw_model *model) {
+    thaw_view *views[2] = {NULL};
+    assert_ok(thaw_view_open(test_context, model, NULL, &views[0]));
+    assert_ok(job_view(test_context, model, &views[1]));
+    for (int at = 0; at < COUNT_OF(views); at++) {
+        check_lists(views[at], (thaw_list_request){.except = items});
+        check_lists(views[at], (thaw_list_request){0});
+        check_lists(views[at], (thaw_list_request){.except = items});
+        check_lists(views[at], (thaw_list_request){.exclude_events = {items.at, 0}});
+        check_audiences(views[at]);
+        thaw_view_free(views[at]);
+    }
+}
+
+static void every_model_agrees_with_itself(void **state) {
+    for (int is_rated = 0; is_rated < 2; is_rated++) {
+        thaw_data *data = NULL;
+        assert_ok(job_data(test_context, is_rated, &data));
+        for (const model_kind *const *kind = registry; *kind; kind++) {
+            thaw_model *model = NULL;
+            thaw_train_options options = {(*kind)->name, job_settings(*kind)};
+            assert_ok(thaw_train(test_context, data, &options, &model));
+            check_model(model);
+            thaw_model_free(model);
+        }
+        thaw_data_free(data);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_model_agrees_with_itself)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -11,7 +11,7 @@ build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-de
 case $purpose in
 build) packages=$build ;;
 test) packages="$build python3-venv libcmocka-dev" ;;
-bench) packages="$build python3-venv" ;;
+bench) packages="$build python3-venv wrk" ;;
 fuzz) packages="$build clang libclang-rt-dev libomp-dev" ;;
 lint) packages="$build python3-venv libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
 *)

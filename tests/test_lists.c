@@ -1,4 +1,4 @@
-/* However a list is reached (alone, in a block, from memory), it is the head of the full ranking.
+/* However a list is reached (alone or in a block), it is the head of the full ranking.
  */
 #include "base/numbers.h"
 #include "support/check.h"
@@ -52,8 +52,8 @@ static void check_lists(const thaw_view *view, thaw_list_request request) {
     thaw_table *whole = recommend(view, request);
     request.length = 1 + (request.except.count == 0);
     assert_head_of(whole, view, request);
-    for (int64_t turn = 0; turn < 2 * users.count; turn++) {
-        request.ids = (thaw_strings){users.at + turn % users.count, 1};
+    for (int64_t turn = 0; turn < users.count; turn++) {
+        request.ids = (thaw_strings){users.at + turn, 1};
         assert_head_of(whole, view, request);
     }
     thaw_table_free(whole);
@@ -85,7 +85,6 @@ static void check_model(const thaw_model *model) {
     for (int at = 0; at < COUNT_OF(views); at++) {
         check_lists(views[at], (thaw_list_request){.except = items});
         check_lists(views[at], (thaw_list_request){0});
-        check_lists(views[at], (thaw_list_request){.except = items});
         check_lists(views[at], (thaw_list_request){.exclude_events = {items.at, 0}});
         check_audiences(views[at]);
         thaw_view_free(views[at]);

@@ -63,7 +63,7 @@ static thaw_status make_ready(thaw_context *context, thaw_model *model) {
     if (model->kind->prepare) {
         TRY(model->kind->prepare(&job, model->state));
     }
-    TRY(cache_open(context, &model->memory, count_of(&model->data, THAW_USERS), &model->cache));
+    TRY(cache_open(context, &model->memory, &model->cache));
     profile *blank = NULL;
     ALLOCATE(context, &model->memory, blank, 1);
     *blank = blank_item(count_of(&model->data, THAW_ITEMS));

@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 #include "data/table.h"
 #include "query/filter.h"
-#include "query/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +21,6 @@ typedef struct listing {
     selection rules; /* for the pool */
     int32_t length;
     int32_t block; /* how many askers are shortlisted together; 0: none is */
-    bool is_memorable;
     bool excludes[MOST_KINDS];
     int32_t title_column[2];
     /* `length` places for each asker: */
@@ -78,9 +76,6 @@ static int32_t fill_pool(const listing *job, list_space *space, const shortlist 
     source->score(source, space->scorer, &found->user, &space->scores);
     if (source->asker == THAW_USERS && source->listed == THAW_ITEMS) {
         exclude_events(job->excludes, &found->user, &space->scores);
-    }
-    if (job->is_memorable) {
-        remember_list(&job->rules, &found->user, &space->scores);
     }
     return select_list(&space->rules, &space->scores, space->pool);
 }
@@ -255,19 +250,6 @@ static thaw_status tabulate(thaw_context *context, listing *job, thaw_table **li
     return THAW_OK;
 }
 
-/* True if the one list that is wanted could be filled from memory. */
-static bool try_recalling(listing *job) {
-    const list_source *source = job->source;
-    if (!source->may_recall || source->arrange || job->count != 1 ||
-        job->length > REMEMBERED_LENGTH) {
-        return false;
-    }
-    profile user = view_profile(source->view, THAW_USERS, job->ids[0]);
-    job->is_memorable = is_memorable(source->view, source->request, &user);
-    job->lengths[0] = job->length;
-    return job->is_memorable && recall_list(&job->rules, &user, job->entries);
-}
-
 thaw_status make_lists(thaw_context *context, const list_source *source, thaw_table **lists) {
     SCRATCH(scratch);
     listing job = {.source = source};
@@ -281,9 +263,6 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
     ALLOCATE(context, &scratch, job.lengths, job.count);
     if (source->request->explain) {
         ALLOCATE(context, &scratch, job.explanations, places);
-    }
-    if (try_recalling(&job)) {
-        return tabulate(context, &job, lists);
     }
     TRY(parallel_run(context, &(parallel_loop){.stage = source->stage,
                                                .count = job.count,

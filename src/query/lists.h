@@ -14,7 +14,6 @@ typedef struct list_source {
     const char *stage;
     const char *listed_heading;
     bool takes_diversity;
-    bool may_recall; /* the scores are view_rank's */
     void *shared;
     /* Optional: makes one thread's scorer. */
     thaw_status (*begin)(const struct list_source *source, thaw_context *context, arena *memory,

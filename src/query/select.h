@@ -3,6 +3,12 @@
 
 #include "query/view.h"
 
+typedef struct list_entry {
+    int32_t index;
+    basis basis;
+    double score;
+} list_entry;
+
 typedef struct selection {
     const thaw_view *view;
     thaw_side side;

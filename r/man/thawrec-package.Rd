@@ -1,0 +1,52 @@
+\name{thawrec-package}
+\alias{thawrec-package}
+\alias{thawrec}
+\docType{package}
+\title{Recommendations for new users and new items}
+\description{
+thaw's models score a history and attributes rather than an id, so they answer for a newcomer
+without retraining. \code{\link{train}} one, then \code{\link{recommend}} or
+\code{\link[=predict.thaw_model]{predict}}; compare several with \code{\link{evaluate}}. Each is also
+a \link[=thawrec-recommenderlab]{method of \pkg{recommenderlab}}.
+}
+\section{Tables}{
+Ratings or events may be any of these.
+\describe{
+\item{A data frame}{It has a user and an item column, and perhaps a rating, count, timestamp and
+event. They are found by their usual names, or else by position. Without a rating the data is
+implicit feedback. A missing id or rating is an error; \code{read = list(unrated = "")} skips the
+rows without a rating instead.}
+\item{A matrix of users by items}{A \code{realRatingMatrix} or \code{binaryRatingMatrix}, a sparse
+matrix of the \pkg{Matrix} package, or a base matrix with \code{NA} where there is no rating. A logical
+matrix is implicit feedback. A normalised rating matrix is taken at its original scale.}
+\item{A path}{CSV and the like, JSON Lines or Matrix Market, compressed or not.}
+}
+Attributes are a data frame or a path, with a column of ids. The other columns may hold numbers,
+categories, dates or text; in a list column, strings are tags and numbers an embedding.
+
+The argument \code{read} settles what a table leaves open, and an error asks for it where it is
+needed. It is a list of \code{columns}, such as \code{c(user = "buyer", rating = "stars")}, and of
+\code{separator}, \code{encoding}, \code{header}, \code{dates} (\code{"dmy"} or \code{"mdy"}),
+\code{decimal} (\code{"point"} or \code{"comma"}) and \code{unrated}.
+}
+\section{Ids}{
+Ids may be integers, doubles, \code{integer64}, strings or a factor, and \code{7} is the same id as
+\code{"7"}. Answers have them in the type that training did. A factor gains levels for newcomers;
+a newcomer's id that is no number turns a column of numbers into strings.
+}
+\section{Conditions}{
+Notices are messages. The library's failures have the class \code{thaw_error}, and one of
+\code{thaw_bad_argument}, \code{thaw_bad_input}, \code{thaw_file_error} and \code{thaw_no_memory}.
+An interrupt stops long work.
+}
+\section{Options}{
+\describe{
+\item{\code{thawrec.threads}}{The default for \code{threads}: every core, if unset. A forked child, as
+in \code{parallel::mclapply}, always uses one.}
+\item{\code{thawrec.progress}}{Whether to show the progress of long work. By default, in an
+interactive session.}
+}
+}
+\note{The files under \code{system.file("extdata", package = "thawrec")}, which the examples use, are
+of a synthetic bookshop.}
+\keyword{package}

@@ -13,7 +13,7 @@ define compile
 @MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 endef
 
-.PHONY: all demo test test-c bench fuzz lint install clean
+.PHONY: all demo test test-c r-package check-r bench fuzz lint install clean
 
 all:
 	@./setup.sh build
@@ -30,6 +30,15 @@ test-c:
 
 test: test-c
 	.venv/bin/pytest $(PYTEST_OPTIONS)
+
+# conda keeps R's compiler beside its Rscript.
+r-package check-r: export PATH := $(if $(findstring /,$(RSCRIPT)),$(dir $(RSCRIPT)):)$(PATH)
+r-package:
+	@./setup.sh r
+	mkdir -p $(BUILD) && cd $(BUILD) && rm -f thawrec_*.tar.gz && R CMD build "$(CURDIR)/r"
+
+check-r: r-package
+	@tests/r/check $(BUILD)/thawrec_*.tar.gz
 
 bench: all
 	@./setup.sh bench

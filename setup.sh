@@ -12,10 +12,11 @@ case $purpose in
 build) packages=$build ;;
 test) packages="$build python3-venv libcmocka-dev" ;;
 bench) packages="$build python3-venv wrk" ;;
+r) packages="$build $(command -v R >/dev/null || echo r-base-core)" ;;
 fuzz) packages="$build clang libclang-rt-dev libomp-dev" ;;
 lint) packages="$build python3-venv libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
 *)
-    echo "usage: $0 [build|test|bench|fuzz|lint]" >&2
+    echo "usage: $0 [build|test|r|bench|fuzz|lint]" >&2
     exit 2
     ;;
 esac
@@ -69,4 +70,4 @@ install_python_packages() {
 
 # shellcheck disable=SC2086
 install_system_packages $packages
-[ "$purpose" = build ] || [ "$purpose" = fuzz ] || install_python_packages
+[ "$purpose" = build ] || [ "$purpose" = fuzz ] || [ "$purpose" = r ] || install_python_packages

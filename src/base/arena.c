@@ -2,9 +2,12 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Under AddressSanitizer a block ends where its allocation does, so that any overrun shows. */
@@ -148,11 +151,34 @@ void arena_free(arena *memory) {
     }
 }
 
-thaw_status require_memory(thaw_context *context, double bytes, const char *job) {
+/* Infinite where the file is missing or says "max". */
+static double limit_in(const char *path) {
+    char text[32] = "";
+    double limit = 0;
+    FILE *file = fopen(path, "re");
+    if (file) {
+        text[fgets(text, sizeof text, file) ? strcspn(text, "\n") : 0] = '\0';
+        fclose(file);
+    }
+    return parse_number(text, &limit) ? limit : INFINITY;
+}
+
+/* The machine's memory, or less where a container or `ulimit -v` says so. */
+static double usable_memory(void) {
+    struct rlimit process = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &process);
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (bytes > installed) {
+    double contained = fmin(limit_in("/sys/fs/cgroup/memory.max"),
+                            limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
+    return fmin(fmin(installed, contained), (double)process.rlim_cur);
+}
+
+thaw_status require_memory(thaw_context *context, double bytes, const char *job) {
+    const double trifle = 1e7;
+    double usable = bytes > trifle ? usable_memory() : trifle;
+    if (bytes > usable) {
         return FAIL(context, THAW_NO_MEMORY, "%s needs %.1f GB of memory; this machine has %.1f GB",
-                    job, bytes / 1e9, installed / 1e9);
+                    job, bytes / 1e9, usable / 1e9);
     }
     return THAW_OK;
 }

@@ -15,7 +15,7 @@ typedef struct parallel_loop {
     int64_t count;
     int64_t grain; /* indices to a call of `body`; 0 means 1 */
     void *shared;
-    /* Optional: runs once on each thread before its first `body`, to set `local`. */
+    /* Optional: runs once for each worker before its first `body`, to set `local`. */
     thaw_status (*begin)(void *shared, worker *self);
     /* Handles [first, end). Results must not depend on which thread gets which range. */
     thaw_status (*body)(void *shared, worker *self, int64_t first, int64_t end);

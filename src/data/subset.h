@@ -7,3 +7,7 @@
  * in the order of data->events. Borrows from `data`. */
 THAW_CHECKED thaw_status dataset_subset(thaw_context *context, arena *memory, const dataset *data,
                                         const bool *keep, dataset *part);
+
+/* The first users, as many as hold `events` events, or all. Users are in the order of a hash, so
+ * these are a random sample. Borrows everything; ids cannot be looked up in it. O(users). */
+dataset dataset_head(const dataset *data, int64_t events);

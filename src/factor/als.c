@@ -160,8 +160,9 @@ static thaw_status prepare(thaw_context *context, arena *memory, float regularis
         als_penalties(job->problem, side, regularisation, job->penalties[side]);
         for (int32_t row = 0; row < seen->pattern.rows; row++) {
             float mass = 0;
-            for (int64_t at = seen->pattern.start[row]; at < seen->pattern.start[row + 1]; at++) {
-                mass += seen->weight[at];
+            weighted_rows entries = terms_of(seen, row, (dense){0}, (dense){0}).weights;
+            for (int32_t at = 0; at < entries.count; at++) {
+                mass += entries.weight[at];
             }
             job->masses[side][row] = mass;
         }

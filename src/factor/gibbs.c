@@ -224,7 +224,8 @@ static thaw_status open_chain(thaw_context *context, arena *memory,
     TRY(open_side(context, memory, run, THAW_ITEMS, attributes[THAW_ITEMS]));
     double weight = 0;
     for (int64_t at = 0; at < sparse_count(&users->pattern); at++) {
-        weight += users->weight[at] / (double)sparse_count(&users->pattern);
+        weight +=
+            users->weight[users->shares_weights ? 0 : at] / (double)sparse_count(&users->pattern);
     }
     double density = (double)sparse_count(&users->pattern) / run->sides[THAW_USERS].active /
                      run->sides[THAW_ITEMS].active;
@@ -267,7 +268,7 @@ static thaw_status find_rotation(thaw_context *context, const chain *run, dense 
         dense_row(rotation, at)[at] = at < skipped ? 1 : 1e-6F;
     }
     for (int side = 0; side < 2; side++) {
-        dense_multiply(context,
+        dense_multiply(&(thaw_context){.threads = 1}, /* too little work to wait for threads */
                        (product){.a = dense_columns(run->sides[side].sample, skipped, rank),
                                  .transpose_a = true,
                                  .b = dense_columns(run->problem->factors[side], skipped, rank),

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { PROBES = 16, ROUNDS = 10, SWEEPS_A_ROUND = 4 };
+enum { PROBES = 16, ROUNDS = 10, SWEEPS_A_ROUND = 4, ENOUGH_ROWS = 50000, ROWS_TO_A_FEATURE = 20 };
 static const float FIRST_PENALTY = 10;
 static const float INTERCEPT_PENALTY = 1e-3F;
 
@@ -197,8 +197,8 @@ static thaw_status sweep_targets(void *shared, worker *self, int64_t first, int6
     return THAW_OK;
 }
 
-thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense targets,
-                      dense weights, double *optimism) {
+static thaw_status fit_rows(thaw_context *context, const feature_table *table, dense targets,
+                            dense weights, double *optimism) {
     SCRATCH(scratch);
     ridge job = {.targets = targets.columns};
     TRY(regression_open(context, &scratch, table, targets.columns + PROBES, &job.fit));
@@ -219,6 +219,18 @@ thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense t
     dense_copy(dense_columns(job.fit.weights, 0, targets.columns), weights);
     *optimism = pow(MAX(1 - parameters / job.rows, 0.5), -2); /* generalised cross-validation */
     return THAW_OK;
+}
+
+thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense targets,
+                      dense weights, double *optimism) {
+    int64_t wanted = MAX(ENOUGH_ROWS, (int64_t)ROWS_TO_A_FEATURE * table->features->columns);
+    sparse features = *table->features;
+    feature_table sample = *table;
+    for (features.rows = 0; features.rows < targets.rows && wanted > 0; features.rows++) {
+        wanted -= table->row_scale[features.rows] > 0;
+    }
+    sample.features = &features;
+    return fit_rows(context, &sample, dense_rows(targets, 0, features.rows), weights, optimism);
 }
 
 void ridge_predict(dense weights, sparse_row features, float *restrict predicted) {

@@ -41,7 +41,8 @@ void regression_sweep(const regression *fit, random_stream *stream, const float 
 
 /* Ridge regression with nothing to tune: each group's penalty maximises the evidence. `weights` has
  * a row for each feature and one for the intercept. *optimism receives the ratio of the squared
- * error to expect on new rows to that on these. */
+ * error to expect on new rows to that on these. The rows must be in random order, since of very
+ * many only the first are read. */
 THAW_CHECKED thaw_status ridge_fit(thaw_context *context, const feature_table *table, dense targets,
                                    dense weights, double *optimism);
 

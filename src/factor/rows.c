@@ -10,13 +10,6 @@ static thaw_status transpose_values(thaw_context *context, arena *memory, const 
     SCRATCH(scratch);
     const float *given = *values;
     int64_t count = sparse_count(pattern);
-    int64_t same = 0;
-    while (same < count && given[same] == given[0]) {
-        same++;
-    }
-    if (same == count) {
-        return THAW_OK;
-    }
     int64_t *next = NULL;
     ALLOCATE(context, &scratch, next, transposed->rows);
     ALLOCATE(context, memory, *values, count);
@@ -33,8 +26,13 @@ thaw_status observations_transpose(thaw_context *context, arena *memory, const o
     places.value = NULL;
     *transposed = *seen;
     TRY(sparse_transpose(context, memory, &places, &transposed->pattern));
-    TRY(transpose_values(context, memory, &places, &transposed->pattern, &transposed->weight));
-    return transpose_values(context, memory, &places, &transposed->pattern, &transposed->pull);
+    if (!seen->shares_weights) {
+        TRY(transpose_values(context, memory, &places, &transposed->pattern, &transposed->weight));
+    }
+    if (!seen->shares_pulls) {
+        TRY(transpose_values(context, memory, &places, &transposed->pattern, &transposed->pull));
+    }
+    return THAW_OK;
 }
 
 void solve_row(const kernels *kernel, const row_terms *terms, const float *noise, dense gram,

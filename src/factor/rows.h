@@ -15,9 +15,12 @@ typedef struct observations {
     sparse pattern; /* only its entries' places are used */
     float *weight;  /* for each entry */
     float *pull;
+    /* Where all are alike, every row reads them from the start, and the longest sets the size. */
+    bool shares_weights;
+    bool shares_pulls;
 } observations;
 
-/* The other side's. Weights or pulls that are all the same are shared rather than copied. */
+/* The other side's. */
 THAW_CHECKED thaw_status observations_transpose(thaw_context *context, arena *memory,
                                                 const observations *seen, observations *transposed);
 
@@ -52,10 +55,11 @@ static inline row_terms terms_of(const observations *seen, int32_t row, dense ot
                                  dense precision) {
     int64_t first = seen->pattern.start[row];
     int32_t count = (int32_t)(seen->pattern.start[row + 1] - first);
-    return (row_terms){others,
-                       {count, seen->pattern.index + first, seen->weight + first},
-                       seen->pull + first,
-                       precision};
+    return (row_terms){
+        others,
+        {count, seen->pattern.index + first, seen->weight + (seen->shares_weights ? 0 : first)},
+        seen->pull + (seen->shares_pulls ? 0 : first),
+        precision};
 }
 
 /* `row` comes with the prior pull and leaves with the solution, or with `noise` a draw around it.

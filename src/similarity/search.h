@@ -46,7 +46,7 @@ typedef struct search_options {
 /* A matrix prepared for one measure. Many threads may use it at once. */
 typedef struct search search;
 
-/* The matrix must outlive the search. */
+/* The search keeps its own copy of the matrix. */
 THAW_CHECKED thaw_status search_open(thaw_context *context, arena *memory, const sparse *matrix,
                                      const search_options *options, search **opened);
 

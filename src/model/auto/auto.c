@@ -1,8 +1,12 @@
 #include "model/auto/auto.h"
 
+#include "data/subset.h"
 #include "model/auto/rehearsal.h"
 
-enum { LEAST_CASES = 100 }; /* to calibrate an interval on */
+enum {
+    LEAST_CASES = 100,            /* to calibrate an interval on */
+    MOST_REHEARSED = 5 * 1000000, /* events */
+};
 
 /* A random rehearsal weakens the known items, by hiding events, but not the new ones. Uncorrected,
  * new items take half of a list and make it worse. */
@@ -34,15 +38,14 @@ static const option options[] = {
 /* Times order the events only if most have one and few share it. */
 static thaw_status choose_validation(const training *job, auto_model *model) {
     SCRATCH(scratch);
-    keyed *order = NULL;
-    int64_t count = 0;
+    timeline line = {0};
     if (model->validate == VALIDATE_AT_RANDOM ||
         (model->validate == VALIDATE_AS_SUITS && has_ratings(job->data))) {
         return THAW_OK;
     }
-    TRY(order_by_time(job->context, &scratch, job->data, &order, &count));
-    model->is_by_time = 2 * count > sparse_count(&job->data->events.entries) &&
-                        order[count / 2].key < order[count * 9 / 10].key;
+    TRY(timeline_open(job->context, &scratch, job->data, &line));
+    model->is_by_time =
+        2 * line.count > line.sampled && time_at_share(&line, 0.5) < time_at_share(&line, 0.9);
     if (model->validate == VALIDATE_BY_TIME && !model->is_by_time) {
         return FAIL(job->context, THAW_BAD_INPUT,
                     "validate=time needs events with differing times");
@@ -120,12 +123,14 @@ static thaw_status calibrate(thaw_context *context, const lessons *gathered,
 static thaw_status learn_blends(const training *job, auto_model *model) {
     SCRATCH(scratch);
     lessons gathered = {0};
+    dataset sample = dataset_head(job->data, MOST_REHEARSED);
     lesson_plan plan = {.plan = &model->fitted,
                         .start = model->lists,
                         .rehearsals = count_rehearsals(job->data, model),
                         .by_time = model->is_by_time};
     start_blends(model);
-    TRY(gather_lessons(job->context, &scratch, job->data, &plan, &gathered));
+    notify_of_sample(job, &sample, "its blend");
+    TRY(gather_lessons(job->context, &scratch, &sample, &plan, &gathered));
     TRY(stacking_fit(job->context, &gathered.lists, STACK_FOR_LISTS, job->data->seed,
                      model->lists));
     TRY(stacking_fit(job->context, &gathered.ratings, STACK_FOR_RATINGS, job->data->seed,
@@ -151,6 +156,7 @@ static thaw_status fit(const training *job, void *state) {
     ALLOCATE(job->context, job->memory, model->margins, SITUATIONS);
     TRY(plan_members(job->context, job->memory, job->data, model));
     TRY(choose_validation(job, model));
+    members_announce(job, &model->fitted);
     TRY(learn_blends(job, model));
     return members_fit(job, &model->fitted);
 }

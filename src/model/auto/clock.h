@@ -15,9 +15,19 @@ typedef struct item_clock {
     dense demand;       /* DEMAND_ROWS x items: events in each period, then the rest */
 } item_clock;
 
-/* The events that have a time, earliest first; `*order` indexes data->events. */
-THAW_CHECKED thaw_status order_by_time(thaw_context *context, arena *memory, const dataset *data,
-                                       keyed **order, int64_t *count);
+/* The times of the events, or of an even sample of many, earliest first. */
+typedef struct timeline {
+    double *times;
+    int64_t count;
+    int64_t sampled; /* including those without a time */
+} timeline;
+
+THAW_CHECKED thaw_status timeline_open(thaw_context *context, arena *memory, const dataset *data,
+                                       timeline *line);
+
+/* The time by which that share of the events, below 1, had happened; infinite if none has a time.
+ */
+double time_at_share(const timeline *line, double share);
 
 THAW_CHECKED thaw_status clock_fit(const training *job, item_clock *fitted);
 THAW_CHECKED thaw_status clock_store(store file, const dataset *data, item_clock *fitted);

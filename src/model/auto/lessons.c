@@ -10,9 +10,13 @@
 enum {
     ROUNDS = 4,        /* hidden users are asked in each, and the others in the first */
     MOST_ASKED = 6000, /* of each of those two groups, over all rehearsals */
+    LEAST_ASKED = 500,
     MOST_WANTED = 32,  /* in one list */
     MOST_RATINGS = 48, /* from one user in one round */
 };
+
+/* Asking costs time for each item, so among very many items fewer users are asked. */
+static const double MOST_SCORED = 1.2e8;
 
 /* Divided by the number of items; see examples.caution. */
 static const float ITEM_CAUTION = 1e5F;
@@ -216,7 +220,8 @@ static thaw_status ask_round(thaw_context *context, arena *memory, asking *job) 
     SCRATCH(scratch);
     lessons *gathered = job->gathered;
     int32_t users = count_of(job->stage->whole, THAW_USERS);
-    int32_t share = MOST_ASKED / job->plan->rehearsals;
+    double affordable = MOST_SCORED / count_of(job->stage->whole, THAW_ITEMS);
+    int32_t share = (int32_t)CLAMP(affordable, LEAST_ASKED, MOST_ASKED) / job->plan->rehearsals;
     int32_t room[2] = {job->turn == 0 ? share : 0, share / ROUNDS}; /* by whether hidden */
     int32_t count = 0;
     TRY(rehearsal_reveal(context, &scratch, job->stage, job->turn, &job->revealed));

@@ -1,8 +1,15 @@
 #include "model/auto/members.h"
 
+#include "data/subset.h"
 #include "io/store_data.h"
 
-enum { MOST_RANK = 2048 };
+enum {
+    MOST_RANK = 2048,
+    /* Events. Beyond this, sampling factors and comparing all items take too long. */
+    LARGE_DATA = 25 * 1000000,
+    /* EASE has only the most used items, of which a sample of this many events says enough. */
+    MOST_FOR_EASE = 12 * 1000000,
+};
 
 static const neighbour_options neighbour_settings = {.measure = MEASURE_BCDCOR,
                                                      .k = 100,
@@ -23,7 +30,43 @@ void members_plan(const dataset *data, members *plan) {
                    .confidence = 1},
         .tastes = {.rank = 30,
                    .sweeps = (int32_t)CLAMP(MIN(1e8 / entries, 40 + entries / 100), 24, 200)},
-        .ease = {.regularisation = 1}};
+        .ease = {.regularisation = 1},
+        .is_large = entries > LARGE_DATA};
+    if (plan->is_large) {
+        plan->tastes = (factor_model){.rank = 30, .sweeps = 10, .regularisation = 1};
+    }
+}
+
+void notify_of_sample(const training *job, const dataset *sample, const char *learner) {
+    int32_t users = count_of(job->data, THAW_USERS);
+    if (count_of(sample, THAW_USERS) < users) {
+        notify(job->context, "auto learns %s from a random %d of the %d users", learner,
+               count_of(sample, THAW_USERS), users);
+    }
+}
+
+void members_announce(const training *job, const members *plan) {
+    dataset sample = dataset_head(job->data, MOST_FOR_EASE);
+    if (plan->is_large) {
+        notify(job->context, "with over %d million %s, auto leaves out its item neighbours%s",
+               LARGE_DATA / 1000000, has_ratings(job->data) ? "ratings" : "events",
+               has_ratings(job->data) ? ", and uses mf in place of bayes" : "");
+    }
+    if (MIN(job->base->users, job->base->items) > EASE_MOST_SOLVED) {
+        notify(job->context, "auto leaves all but the %d most used items out of its ease member",
+               EASE_MOST_SOLVED);
+    }
+    notify_of_sample(job, &sample, "its ease member");
+}
+
+static thaw_status fit_ease(const training *job, ease_model *ease) {
+    SCRATCH(scratch);
+    dataset sample = dataset_head(job->data, MOST_FOR_EASE);
+    baseline base = *job->base;
+    if (sample.matrix.rows < job->data->matrix.rows) {
+        TRY(baseline_fit(job->context, &scratch, &sample, USUAL_DAMPING, &base));
+    }
+    return ease_kind.fit(&(training){job->context, job->memory, &sample, &base}, ease);
 }
 
 static thaw_status fit_appeal(const training *job, dense *appeal) {
@@ -62,11 +105,12 @@ static thaw_status fit_mean_ratings(const training *job, float **means) {
 thaw_status members_fit(const training *job, members *fitted) {
     TRY(ials_kind.fit(job, &fitted->habits));
     if (has_ratings(job->data)) {
-        TRY(bayes_kind.fit(job, &fitted->tastes));
+        TRY((fitted->is_large ? &mf_kind : &bayes_kind)->fit(job, &fitted->tastes));
         TRY(fit_mean_ratings(job, &fitted->mean_ratings));
     }
-    TRY(ease_kind.fit(job, &fitted->ease));
-    TRY(links_fit(job, &neighbour_settings, &fitted->links));
+    TRY(fit_ease(job, &fitted->ease));
+    TRY(fitted->is_large ? links_leave_empty(job, &fitted->links)
+                         : links_fit(job, &neighbour_settings, &fitted->links));
     if (job->data->events.time) {
         TRY(clock_fit(job, &fitted->clock));
     }

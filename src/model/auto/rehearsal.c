@@ -48,14 +48,11 @@ typedef struct span {
 
 static thaw_status find_window(thaw_context *context, const rehearsal *stage, span *window) {
     SCRATCH(scratch);
-    keyed *order = NULL;
-    int64_t count = 0;
-    TRY(order_by_time(context, &scratch, stage->whole, &order, &count));
-    const double *times = stage->whole->events.time;
+    timeline line = {0};
+    TRY(timeline_open(context, &scratch, stage->whole, &line));
     double first = 1 - WINDOW * (stage->number + 1);
-    window->first = times[order[(int64_t)(first * (double)count)].index];
-    window->end =
-        stage->number ? times[order[(int64_t)((first + WINDOW) * (double)count)].index] : INFINITY;
+    window->first = time_at_share(&line, first);
+    window->end = stage->number ? time_at_share(&line, first + WINDOW) : INFINITY;
     return THAW_OK;
 }
 

@@ -16,6 +16,8 @@ static bool applies(const dataset *data, const members *plan, signal_name signal
         return plan->csrnet.has_affinity;
     case SIGNAL_CSRNET:
         return plan->csrnet.has_network;
+    case SIGNAL_NEIGHBOURS:
+        return !plan->is_large;
     case SIGNAL_RATERS:
     case SIGNAL_ITEM_BIAS:
     case SIGNAL_TASTE:

@@ -39,20 +39,37 @@ typedef struct fitting {
     posterior spread; /* zero for ALS */
 } fitting;
 
+/* Plain events all give one term, and ratings one weight. */
+static void find_what_is_shared(const fitting *work, observations *seen) {
+    const dataset *data = work->job->data;
+    const double *values = data->matrix.value;
+    int64_t same = 0;
+    while (same < sparse_count(&data->matrix) && values[same] == values[0]) {
+        same++;
+    }
+    seen->shares_pulls = same == sparse_count(&data->matrix);
+    seen->shares_weights = seen->shares_pulls || has_ratings(data);
+}
+
 static thaw_status observe(fitting *work) {
     thaw_context *context = work->job->context;
     const dataset *data = work->job->data;
     const double *values = data->matrix.value;
     observations *seen = work->problem.seen;
+    int64_t count = sparse_count(&data->matrix);
+    int64_t longest = MIN(MAX(data->matrix.rows, data->matrix.columns), count);
     seen->pattern = data->matrix;
-    ALLOCATE(context, work->scratch, seen->weight, sparse_count(&data->matrix));
-    ALLOCATE(context, work->scratch, seen->pull, sparse_count(&data->matrix));
+    find_what_is_shared(work, seen);
+    int64_t weights = seen->shares_weights ? longest : count;
+    int64_t pulls = seen->shares_pulls ? longest : count;
+    ALLOCATE(context, work->scratch, seen->weight, weights);
+    ALLOCATE(context, work->scratch, seen->pull, pulls);
     factor_term term = {0};
-    for (int64_t at = 0; at < sparse_count(&data->matrix); at++) {
+    for (int64_t at = 0; at < pulls; at++) {
         if (has_ratings(data) || at == 0 || values[at] != values[at - 1]) {
             term = term_of(work->model, &data->meaning, values[at]);
         }
-        seen->weight[at] = term.weight;
+        seen->weight[MIN(at, weights - 1)] = term.weight;
         seen->pull[at] = term.pull;
     }
     return observations_transpose(context, work->scratch, seen, &seen[THAW_ITEMS]);
@@ -150,9 +167,12 @@ static thaw_status measure_covariance(const fitting *work, thaw_side side, const
     for (int32_t at = 0; at < errors.columns; at++) {
         float *diagonal = dense_row(own->precision, at) + at;
         *diagonal = *diagonal * 1.001F + 1e-4F;
-        for (int32_t row = 0; row < errors.rows; row++) {
-            *diagonal += row_scale[row] * row_scale[row] *
-                         dense_row(work->spread.variances[side], row)[at] / active;
+    }
+    for (int32_t row = 0; row < errors.rows; row++) {
+        for (int32_t at = 0; at < errors.columns; at++) {
+            dense_row(own->precision, at)[at] += row_scale[row] * row_scale[row] *
+                                                 dense_row(work->spread.variances[side], row)[at] /
+                                                 active;
         }
     }
     return THAW_OK;
@@ -221,7 +241,7 @@ static float guess_noise(const fitting *work) {
     for (int32_t user = 0; user < seen->pattern.rows && count < 50000; user++) {
         for (int64_t at = seen->pattern.start[user]; at < seen->pattern.start[user + 1]; at++) {
             const float *item = dense_row(factors[THAW_ITEMS], seen->pattern.index[at]);
-            float error = seen->pull[at];
+            float error = seen->pull[seen->shares_pulls ? 0 : at];
             for (int32_t column = 0; column < factors[THAW_ITEMS].columns; column++) {
                 error -= dense_row(factors[THAW_USERS], user)[column] * item[column];
             }

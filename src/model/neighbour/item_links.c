@@ -8,15 +8,14 @@ typedef struct linking {
     const neighbour_options *options;
     bool is_taste;
     arena *scratch;
-    sparse by_item;
-    search *index;
     triplets links;
 } linking;
 
-static thaw_status open_search(linking *work) {
+static thaw_status open_search(const linking *work, arena *memory, search **index) {
     SCRATCH(scratch);
     const training *job = work->job;
     sparse by_user = job->data->matrix;
+    sparse by_item = {0};
     if (!work->is_taste) {
         TRY(sparse_at_least(job->context, &scratch, &job->data->matrix, job->base->liked_from,
                             &by_user));
@@ -25,8 +24,8 @@ static thaw_status open_search(linking *work) {
     }
     search_options options =
         work->is_taste ? taste_search(work->options) : habit_search(work->options);
-    TRY(sparse_transpose(job->context, work->scratch, &by_user, &work->by_item));
-    return search_open(job->context, work->scratch, &work->by_item, &options, &work->index);
+    TRY(sparse_transpose(job->context, &scratch, &by_user, &by_item));
+    return search_open(job->context, memory, &by_item, &options, index);
 }
 
 /* What feedback on `from` says of `to`, where `pair` has their similarity and overlap. */
@@ -46,13 +45,19 @@ static thaw_status add_link(linking *work, int32_t from, int32_t to, scored pair
                         (struct triplet){from, to, weight});
 }
 
+static thaw_status find_neighbours(const linking *work, arena *memory, neighbours *found) {
+    SCRATCH(scratch);
+    search *index = NULL;
+    TRY(open_search(work, &scratch, &index));
+    return search_all(work->job->context, memory, index, work->options->k, found);
+}
+
 /* A rating is predicted from the item's own neighbours, while reach spreads from an item in the
  * history to its neighbours. */
 static thaw_status link_trained(linking *work) {
     SCRATCH(scratch);
     neighbours found = {0};
-    TRY(open_search(work));
-    TRY(search_all(work->job->context, &scratch, work->index, work->options->k, &found));
+    TRY(find_neighbours(work, &scratch, &found));
     for (int32_t item = 0; item < found.rows; item++) {
         const scored *nearest = found.entries + (int64_t)item * found.k;
         for (const scored *other = nearest; other < nearest + found.count[item]; other++) {
@@ -67,11 +72,12 @@ static thaw_status link_fresh(linking *work, const catalogue *items) {
     thaw_context *context = work->job->context;
     int32_t users = count_of(items->data, THAW_USERS);
     best nearest = {.capacity = MIN(work->options->k, items->count)};
+    search *index = NULL;
     searcher *finder = NULL;
     int32_t *indices = NULL;
     double *values = NULL;
-    TRY(open_search(work));
-    TRY(searcher_open(context, work->scratch, work->index, &finder));
+    TRY(open_search(work, work->scratch, &index));
+    TRY(searcher_open(context, work->scratch, index, &finder));
     ALLOCATE(context, work->scratch, nearest.entries, nearest.capacity);
     ALLOCATE(context, work->scratch, indices, users);
     ALLOCATE(context, work->scratch, values, users);
@@ -116,6 +122,14 @@ static thaw_status build(const training *job, const neighbour_options *options, 
 thaw_status links_fit(const training *job, const neighbour_options *options, item_links *links) {
     TRY(build(job, options, true, NULL, &links->taste));
     return build(job, options, false, NULL, &links->habit);
+}
+
+thaw_status links_leave_empty(const training *job, item_links *links) {
+    int32_t items = count_of(job->data, THAW_ITEMS);
+    links->taste = (sparse){items, items};
+    TRY(sparse_allocate(job->context, job->memory, &links->taste, 0, true));
+    links->habit = links->taste;
+    return THAW_OK;
 }
 
 thaw_status links_fold_in(thaw_context *context, arena *memory, const neighbour_options *options,

@@ -13,6 +13,8 @@ typedef struct item_links {
 THAW_CHECKED thaw_status links_fit(const training *job, const neighbour_options *options,
                                    item_links *links);
 
+THAW_CHECKED thaw_status links_leave_empty(const training *job, item_links *links);
+
 /* Links between the catalogue's fresh items and the trained ones. O(ratings) if there are any. */
 THAW_CHECKED thaw_status links_fold_in(thaw_context *context, arena *memory,
                                        const neighbour_options *options, const catalogue *items,

@@ -2,6 +2,8 @@
  */
 #include "model/neighbour/neighbour.h"
 
+#include "base/parallel.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -45,10 +47,27 @@ static double least_habit(const dataset *data) {
     return has_ratings(data) ? -DBL_MAX : liked_from(&data->meaning);
 }
 
+/* Measured, in bytes: the data and the searches that `prepare` opens, with threads' room. */
+static thaw_status check_size(const training *job) {
+    const dataset *data = job->data;
+    double entry = (has_ratings(data) ? 92 : 64) + (data->events.time ? 8 : 0);
+    double user = 400 + 100 * thread_count(job->context);
+    double bytes = entry * (double)sparse_count(&data->matrix) + user * count_of(data, THAW_USERS);
+    thaw_status status = require_memory(job->context, bytes, "ubcf");
+    if (status != THAW_OK) {
+        return FAIL(
+            job->context, status,
+            "%s. It indexes every user's history to search at each query; ibcf and auto do not",
+            job->context->message);
+    }
+    return THAW_OK;
+}
+
 static thaw_status prepare(const training *job, void *state) {
     ubcf *model = state;
     const neighbour_options *options = &model->options;
     const sparse *ratings = &job->data->matrix;
+    TRY(check_size(job));
     if (has_ratings(job->data)) {
         search_options taste = taste_search(options);
         TRY(residual_matrix(job, job->memory, options, &model->residuals));

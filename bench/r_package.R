@@ -63,10 +63,10 @@ beside_recommenderlab <- function() {
   data(Jester5k)
   scheme <- evaluationScheme(Jester5k, train = 0.8, given = 10, goodRating = 5)
   precision <- c()
-  run <- function(method, ...) {
+  run <- function(name, ...) {
     function() {
-      results <- evaluate(scheme, method, parameter = list(...), n = 10, progress = FALSE)
-      precision[method] <<- avg(results)[, "precision"]
+      results <- evaluate(scheme, name, parameter = list(...), n = 10, progress = FALSE)
+      precision[name] <<- avg(results)[, "precision"]
     }
   }
   versus <- function(name, ...) {

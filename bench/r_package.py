@@ -19,7 +19,7 @@ def races(program: str, part: str) -> list[list[str]]:
     for line in subprocess.check_output([str(word) for word in words], text=True).splitlines():
         name, ours, theirs = line.split("\t")
         figures = float(ours), float(theirs), float(theirs) / float(ours)
-        rows.append([name, *(f"{figure:.3g}" for figure in figures)])
+        rows.append([name, *(f"{float(f'{figure:.3g}'):g}" for figure in figures)])
     return rows
 
 

@@ -52,7 +52,8 @@ static double count_weights(const dataset *data, const csrnet *model) {
 
 static double bytes_for_data(const dataset *data, const csrnet *model, workload work) {
     const csrnet_options *options = &model->options;
-    double row = sizeof(float) * dense_stride(model->first.options.rank + 2) + sizeof(placement);
+    double row =
+        (double)sizeof(float) * dense_stride(model->first.options.rank + 2) + sizeof(placement);
     if (model->second.backbone && !options->fine_tunes) {
         row += backbone_is(model, "random") ? RANDOM_FEATURE_BYTES : FEATURE_BYTES;
     }

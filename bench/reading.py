@@ -1,9 +1,10 @@
 """Reading ratings with string ids into a matrix: thaw against pandas.read_csv and factorize.
 
-thaw's side is a whole `thaw train --model popular` command, which reads the file, numbers the ids,
-sorts the ratings into rows, merges repeats and fits biases. pandas only reads and numbers.
+thaw reads the file, numbers the ids, sorts the ratings into rows, merges repeats and fits biases:
+once in this process, as pandas runs, and once as a whole command. pandas only reads and numbers.
 """
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -25,6 +26,7 @@ CASES = [
     (1_000_000, "plain"),
     (10_000_000, "plain"),
     (1_000_000, "with times"),
+    (10_000_000, "with times"),
     (1_000_000, "quoted"),
 ]
 # A child's peak memory starts from its parent's, so a small parent must run the command.
@@ -53,26 +55,44 @@ def read_with_pandas(path: Path, dtype: dict[str, str] | None) -> None:
     pd.factorize(frame["item"])
 
 
+def read_with_thaw(library: ctypes.CDLL, path: Path) -> None:
+    context = ctypes.create_string_buffer(4096)  # a zeroed thaw_context, with room to spare
+    options = (ctypes.c_char_p * 64)(b"popular")  # and thaw_train_options, whose model is first
+    data, model = ctypes.c_void_p(), ctypes.c_void_p()
+    if (
+        library.thaw_data_new(context, ctypes.byref(data))
+        or library.thaw_data_read_events(context, data, bytes(path), None)
+        or library.thaw_train_consuming(context, data, options, ctypes.byref(model))
+    ):
+        raise RuntimeError(f"could not read {path}")
+    library.thaw_model_free(model)
+
+
 def race(folder: Path, count: int, shape: str) -> list[str]:
     ratings = folder / "ratings.csv"
     write_ratings(ratings, count, SHAPES[shape])
     arguments = ["train", ratings, "--model", "popular", "-o", os.devnull]
     words = [str(word) for word in (THAW, *arguments, "--quiet")]
-    ours = seconds(lambda: subprocess.run(words, check=True), 3)
+    library = ctypes.CDLL(str(THAW.parent / "libthaw.so"))
+    repeats = 1 if count > 1_000_000 else 5
+    ours = seconds(lambda: read_with_thaw(library, ratings), repeats)
+    whole = seconds(lambda: subprocess.run(words, check=True), repeats)
     peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *words])) * 1024
     categories = {"user": "category", "item": "category"}
     theirs = min(
-        seconds(lambda: read_with_pandas(ratings, None), 3),
-        seconds(lambda: read_with_pandas(ratings, categories), 1),
+        seconds(lambda: read_with_pandas(ratings, None), repeats),
+        seconds(lambda: read_with_pandas(ratings, categories), repeats),
     )
-    figures = [f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}", f"{peak / 1e6:.0f}"]
+    figures = [f"{theirs:.3f}", f"{ours:.3f}", f"{theirs / ours:.1f}"]
+    figures += [f"{whole:.3f}", f"{theirs / whole:.1f}", f"{peak / 1e6:.0f}"]
     return [f"{count:,}, {shape}", *figures]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = [race(Path(folder), count, shape) for count, shape in CASES]
-    print_table(["Ratings", "thaw (s)", "pandas (s)", "pandas / thaw", "thaw's peak (MB)"], rows)
+    timings = ["pandas (s)", "Library (s)", "pandas / library", "Command (s)", "pandas / command"]
+    print_table(["Ratings", *timings, "Command's peak (MB)"], rows)
 
 
 if __name__ == "__main__":

@@ -18,21 +18,25 @@ import pandas as pd
 from common import CORES, ROOT, THAW, print_machine, print_table, ratings_of
 from implicit.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
 
 CONNECTIONS = 32
+MODELS = ["auto", "ials"]
 
 
 def prepare(folder: Path) -> None:
     path = ratings_of("ml-1m")
     attributes = ["--users", path.parent / "users.csv", "--items", path.parent / "items.csv"]
-    words = [THAW, "train", path, *attributes, "--quiet", "-o", folder / "m.thaw"]
-    subprocess.run([str(word) for word in words], check=True)
+    for name in MODELS:
+        words = [THAW, "train", path, *attributes, "--model", name, "-q", "-o", folder / name]
+        subprocess.run([str(word) for word in words], check=True)
     ratings = pd.read_csv(path, dtype={"user": str, "item": str})
     rows, users = pd.factorize(ratings["user"])
     columns, items = pd.factorize(ratings["item"])
     matrix = csr_matrix((ratings["rating"].astype("float32"), (rows, columns)))
-    model = AlternatingLeastSquares(factors=64, iterations=3, num_threads=1)
-    model.fit(matrix, show_progress=False)
+    with threadpool_limits(1, "blas"):
+        model = AlternatingLeastSquares(factors=64, iterations=3, num_threads=1)
+        model.fit(matrix, show_progress=False)
     row_of = {user: row for row, user in enumerate(users)}
     (folder / "peer.pickle").write_bytes(pickle.dumps((model, matrix, row_of, list(items))))
     (folder / "users").write_text("\n".join(users))
@@ -51,20 +55,20 @@ def load(folder: Path, port: int, seconds: int, share: float) -> tuple[float, fl
 
 
 @contextlib.contextmanager
-def serving(folder: Path, is_peer: bool) -> Iterator[tuple[int, int]]:
+def serving(folder: Path, name: str) -> Iterator[tuple[int, int]]:
     """A server that has been warmed up: its port and its process."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    words = [str(THAW), "serve", str(folder / "m.thaw"), "--listen", str(port), "--quiet"]
+    words = [str(THAW), "serve", str(folder / name), "--listen", str(port), "--quiet"]
     variables = dict(os.environ)
-    if is_peer:
+    if name == "peer":
         words = [sys.executable, "-m", "uvicorn", "server_peer:app", "--port", str(port)]
         words += ["--workers", str(CORES), "--loop", "uvloop", "--http", "httptools"]
         words += ["--no-access-log", "--log-level", "warning"]
         variables |= {"PEER_MODEL": str(folder / "peer.pickle"), "OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen(words, cwd=ROOT / "bench", env=variables) as process:
         try:
-            time.sleep(4 if is_peer else 1)
+            time.sleep(4 if name == "peer" else 1)
             load(folder, port, 1, 0)
             yield port, process.pid
         finally:
@@ -72,23 +76,27 @@ def serving(folder: Path, is_peer: bool) -> Iterator[tuple[int, int]]:
 
 
 def race(folder: Path, seconds: int) -> None:
-    shares = {"Lists": 0, "Lists, and 5% writes": 0.05}
-    results = []
-    for is_peer in (False, True):
-        with serving(folder, is_peer) as (port, _):
-            results.append([load(folder, port, seconds, share)[1:] for share in shares.values()])
-    print_table(
-        ["Requests", "thaw (per s)", "Peer (per s)", "Ratio", "thaw p99 (ms)", "Peer p99 (ms)"],
-        (
-            [name, f"{a[0]:.0f}", f"{b[0]:.0f}", f"{a[0] / b[0]:.1f}", f"{a[1]:.1f}", f"{b[1]:.1f}"]
-            for name, a, b in zip(shares, *results, strict=True)
-        ),
-    )
+    results = {}
+    for name in ["peer", *MODELS]:
+        with serving(folder, name) as (port, _):
+            for share in (0, 0.05):
+                results[share, name] = load(folder, port, seconds, share)[1:]
+    rows = [
+        [
+            f"{share:.0%}",
+            name,
+            f"{rate:.0f}",
+            f"{rate / results[share, 'peer'][0]:.1f}",
+            f"{p99:.1f}",
+        ]
+        for (share, name), (rate, p99) in sorted(results.items())
+    ]
+    print_table(["Writes", "Server", "Requests a second", "To the peer's", "p99 (ms)"], rows)
 
 
 def watch_memory(folder: Path) -> None:
     rows, total = [], 0.0
-    with serving(folder, is_peer=False) as (port, process):
+    with serving(folder, "auto") as (port, process):
         while total < 1e6:
             total += load(folder, port, 10, 0.05)[0]
             kilobytes = Path(f"/proc/{process}/status").read_text().split("VmRSS:")[1].split()[0]

@@ -3,7 +3,7 @@
  * They all go through the arena, and the linker sends its calloc, realloc and free here. Of
  * the long steps' allocations a seeded sample is failed, or all if THAW_SLOW_TESTS is set. */
 #include "base/random.h"
-#include "model/model.h"
+#include "query/view.h"
 #include "support/check.h"
 #include "support/job.h"
 
@@ -230,6 +230,7 @@ static thaw_status open_view(void) {
 static thaw_status query(void) {
     thaw_status status = job_query(&context, job.model, job.view, job.query);
     cache_drop_histories(job.model->cache);
+    verdicts_drop(job.view->on_items);
     return status;
 }
 

@@ -112,14 +112,33 @@ static void adds_rows(const trial *given) {
     assert_vector(given, sum, expected, 1e-4);
 }
 
-static void adds_rows_twice(const trial *given) {
+/* Rounds the trial's matrix to what 16 bits hold. */
+static short_matrix shorten(const trial *given, arena *memory) {
+    dense matrix = given->matrix;
+    short_matrix made = {dense_stride(matrix.columns)};
+    made.at = arena_allocate(test_context, memory, (int64_t)matrix.rows * made.stride, 2);
+    made.scales = arena_allocate(test_context, memory, matrix.rows, sizeof(float));
+    for (int64_t row = 0; row < matrix.rows; row++) {
+        made.scales[row] = (float)(1 + row % 3) / 4096;
+        for (int32_t at = 0; at < matrix.columns; at++) {
+            int16_t whole = (int16_t)(dense_row(matrix, row)[at] / made.scales[row]);
+            made.at[row * made.stride + at] = whole;
+            dense_row(matrix, row)[at] = (float)whole * made.scales[row];
+        }
+    }
+    return made;
+}
+
+static void adds_short_rows(const trial *given) {
+    SCRATCH(memory);
+    short_matrix matrix = shorten(given, &memory);
     const float *others = random_vector(given, MOST_CHOSEN);
     float *sums[] = {random_vector(given, given->width), random_vector(given, given->width)};
     double *expected[] = {sum_rows(given, given->rows.weight), sum_rows(given, others)};
     for (int32_t at = 0; at < 2 * given->width; at++) {
         expected[at % 2][at / 2] += sums[at % 2][at / 2];
     }
-    given->kernel->add_rows_twice(given->matrix, given->rows, others, sums);
+    given->kernel->add_short_rows(matrix, given->rows, others, sums);
     assert_vector(given, sums[0], expected[0], 1e-4);
     assert_vector(given, sums[1], expected[1], 1e-4);
 }
@@ -298,7 +317,7 @@ int main(void) {
         EVERY_SHAPE(scores_rows),
         EVERY_SHAPE(scores_rows_thrice),
         EVERY_SHAPE(adds_rows),
-        EVERY_SHAPE(adds_rows_twice),
+        EVERY_SHAPE(adds_short_rows),
         EVERY_SHAPE(adds_to_rows),
         EVERY_SHAPE(adds_outer_products),
         EVERY_SHAPE(solves),

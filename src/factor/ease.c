@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -221,6 +222,20 @@ static void keep_strongest(const solving *job, int32_t from, const float *weight
     job->kept_counts[from] = strongest.count;
 }
 
+static void keep_all(const solving *job, int32_t from, const float *weights) {
+    short_matrix all = job->fitted->all;
+    int16_t *row = all.at + (int64_t)job->items[from] * all.stride;
+    float largest = 2 * FLT_MIN * INT16_MAX;
+#pragma omp simd reduction(max : largest)
+    for (int32_t to = 0; to < job->by_item.rows; to++) {
+        largest = MAX(largest, fabsf(weights[to]));
+    }
+    all.scales[job->items[from]] = largest / INT16_MAX;
+    for (int32_t to = 0; to < job->by_item.rows; to++) {
+        row[job->items[to]] = (int16_t)lrintf(weights[to] * (INT16_MAX / largest));
+    }
+}
+
 static thaw_status fill_weights(void *shared, worker *self, int64_t first, int64_t end) {
     const solving *job = shared;
     const block_space *space = self->local;
@@ -238,10 +253,8 @@ static thaw_status fill_weights(void *shared, worker *self, int64_t first, int64
         weights[from] = 0;
         if (job->kept_counts) {
             keep_strongest(job, from, weights);
-            continue;
-        }
-        for (int32_t to = 0; to < job->by_item.rows; to++) {
-            dense_row(job->fitted->all, job->items[from])[job->items[to]] = weights[to];
+        } else {
+            keep_all(job, from, weights);
         }
     }
     return THAW_OK;
@@ -276,7 +289,9 @@ thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix,
     ALLOCATE(context, &scratch, job.gain, job.by_item.rows);
     ALLOCATE(context, memory, fitted->inverse_diagonal, items);
     if (items <= EASE_MOST_DENSE) {
-        TRY(dense_allocate(context, memory, items, items, &fitted->all));
+        fitted->all.stride = dense_stride(items);
+        ALLOCATE(context, memory, fitted->all.at, (int64_t)items * fitted->all.stride);
+        ALLOCATE(context, memory, fitted->all.scales, items);
     } else {
         ALLOCATE(context, &scratch, job.kept_counts, job.by_item.rows);
     }
@@ -299,7 +314,7 @@ thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix,
 void ease_score(const kernels *kernel, const ease_weights *weights, weighted_rows history,
                 float *scores) {
     if (weights->all.at) {
-        kernel->add_rows(weights->all, history, scores);
+        kernel->add_short_rows(weights->all, history, NULL, (float *const[2]){scores});
         return;
     }
     for (int32_t at = 0; at < history.count; at++) {
@@ -310,7 +325,7 @@ void ease_score(const kernels *kernel, const ease_weights *weights, weighted_row
 void ease_score_twice(const kernels *kernel, const ease_weights *weights, weighted_rows history,
                       const float *other_weights, float *const scores[2]) {
     if (weights->all.at) {
-        kernel->add_rows_twice(weights->all, history, other_weights, scores);
+        kernel->add_short_rows(weights->all, history, other_weights, scores);
         return;
     }
     ease_score(kernel, weights, history, scores[0]);

@@ -12,7 +12,7 @@ enum {
 
 /* Row j holds what an event on item j adds to each item's score. */
 typedef struct ease_weights {
-    dense all; /* if there are few enough items; otherwise `strongest` */
+    short_matrix all; /* if there are few enough items; otherwise `strongest` */
     sparse strongest;
     float *inverse_diagonal; /* of X'X + penalty; 0 for an item that was left out */
 } ease_weights;

@@ -23,7 +23,7 @@ enum { HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 24 };
 static const struct {
     const char *name;
     int64_t size;
-} elements[] = {{"U8", 1}, {"I32", 4}, {"I64", 8}, {"F32", 4}, {"F64", 8}};
+} elements[] = {{"U8", 1}, {"I16", 2}, {"I32", 4}, {"I64", 8}, {"F32", 4}, {"F64", 8}};
 
 typedef struct section_name {
     char text[128];

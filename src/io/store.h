@@ -8,7 +8,14 @@
 
 enum { FORMAT_VERSION = 1 };
 
-typedef enum element { ELEMENT_U8, ELEMENT_I32, ELEMENT_I64, ELEMENT_F32, ELEMENT_F64 } element;
+typedef enum element {
+    ELEMENT_U8,
+    ELEMENT_I16,
+    ELEMENT_I32,
+    ELEMENT_I64,
+    ELEMENT_F32,
+    ELEMENT_F64
+} element;
 
 typedef struct store {
     thaw_context *context;
@@ -60,7 +67,7 @@ THAW_CHECKED thaw_status store_tensor(store file, const char *name, const int64_
 store store_part(store file, const char *name);
 
 #define ELEMENT_OF(pointer)                                                                        \
-    _Generic((pointer), char *: ELEMENT_U8, uint8_t *: ELEMENT_U8, int32_t *: ELEMENT_I32,         \
+    _Generic((pointer), char *: ELEMENT_U8, uint8_t *: ELEMENT_U8, int16_t *: ELEMENT_I16, int32_t *: ELEMENT_I32,         \
              int64_t *: ELEMENT_I64, float *: ELEMENT_F32, double *: ELEMENT_F64)
 
 /* An array of exactly `count` elements. Returns from the caller on failure. */

@@ -107,28 +107,52 @@ void VARIANT(add_rows)(dense matrix, weighted_rows rows, float *sum) {
     }
 }
 
-void VARIANT(add_rows_twice)(dense matrix, weighted_rows rows, const float *other_weights,
-                             float *const sums[2]) {
+static inline floats widen(const int16_t *values) {
+#if VECTOR_BYTES == 32 && defined(__AVX2__)
+    return TO_FLOATS((integers)_mm256_cvtepi16_epi32(_mm_loadu_si128((const __m128i *)values)));
+#else
+    typedef VECTOR_OF(int16_t, LANES) shorts;
+    return TO_FLOATS(__builtin_convertvector(*(const shorts *)values, integers));
+#endif
+}
+
+INLINED void add_short_rows(int sets, short_matrix matrix, weighted_rows rows,
+                            const float *const weights[2], float *const sums[2]) {
     enum { AT_ONCE = 6 };
-    float *both[2] = {sums[0], sums[1]};
+    float *both[2] = {sums[0], sums[sets - 1]};
     for (int32_t first = 0; first < rows.count; first += AT_ONCE) {
-        const float *added[AT_ONCE];
-        float weights[2][AT_ONCE];
+        const int16_t *added[AT_ONCE];
+        float factors[2][AT_ONCE];
         for (int row = 0; row < AT_ONCE; row++) {
-            bool is_real = first + row < rows.count;
-            added[row] = dense_row(matrix, rows.index[is_real ? first + row : first]);
-            weights[0][row] = is_real ? rows.weight[first + row] : 0;
-            weights[1][row] = is_real ? other_weights[first + row] : 0;
+            int32_t next = MIN(first + row, rows.count - 1);
+            float scale = first + row == next ? matrix.scales[rows.index[next]] : 0;
+            added[row] = matrix.at + (int64_t)rows.index[next] * matrix.stride;
+            for (int set = 0; set < sets; set++) {
+                factors[set][row] = scale * weights[set][next];
+            }
         }
-        for (int64_t at = 0; at < matrix.columns; at += LANES) {
+        for (int64_t at = 0; at < matrix.stride; at += LANES) {
             floats totals[2] = {FLOATS_AT(both[0] + at), FLOATS_AT(both[1] + at)};
             for (int row = 0; row < AT_ONCE; row++) {
-                totals[0] += weights[0][row] * FLOATS_AT(added[row] + at);
-                totals[1] += weights[1][row] * FLOATS_AT(added[row] + at);
+                floats values = widen(added[row] + at);
+                for (int set = 0; set < sets; set++) {
+                    totals[set] += factors[set][row] * values;
+                }
             }
-            FLOATS_AT(both[0] + at) = totals[0];
-            FLOATS_AT(both[1] + at) = totals[1];
+            for (int set = 0; set < sets; set++) {
+                FLOATS_AT(both[set] + at) = totals[set];
+            }
         }
+    }
+}
+
+void VARIANT(add_short_rows)(short_matrix matrix, weighted_rows rows, const float *other_weights,
+                             float *const sums[2]) {
+    const float *const weights[] = {rows.weight, other_weights};
+    if (other_weights) {
+        add_short_rows(2, matrix, rows, weights, sums);
+    } else {
+        add_short_rows(1, matrix, rows, weights, sums);
     }
 }
 

@@ -28,9 +28,17 @@ typedef void score_rows_thrice_kernel(dense matrix, dense vectors, float *const 
 /* sum += weight x row, for each of the rows. */
 typedef void add_rows_kernel(dense matrix, weighted_rows rows, float *sum);
 
-/* add_rows into sums[0], and with the other weights into sums[1], reading the rows once. */
-typedef void add_rows_twice_kernel(dense matrix, weighted_rows rows, const float *other_weights,
-                                   float *const sums[2]);
+/* A matrix in 16 bits, which is read twice as fast: an entry is its row's scale times its integer.
+ * Rows are padded with zeros as a dense one's are. */
+typedef struct short_matrix {
+    int32_t stride;
+    int16_t *at;
+    float *scales;
+} short_matrix;
+
+/* add_rows into sums[0]; and unless the other weights are NULL, with those into sums[1]. */
+typedef void add_short_rows_kernel(short_matrix matrix, weighted_rows rows,
+                                   const float *other_weights, float *const sums[2]);
 
 /* row += weight x vector, for each of the rows. */
 typedef void add_to_rows_kernel(dense matrix, weighted_rows rows, const float *vector);

@@ -23,7 +23,7 @@
     ENTRY(score_rows)                                                                              \
     ENTRY(score_rows_thrice)                                                                       \
     ENTRY(screen_tile)                                                                             \
-    ENTRY(add_rows_twice)                                                                          \
+    ENTRY(add_short_rows)                                                                          \
     ENTRY(add_rows)                                                                                \
     ENTRY(add_to_rows)                                                                             \
     ENTRY(improve_row)                                                                             \

@@ -61,7 +61,11 @@ static thaw_status store_state(store file, const dataset *data, void *state) {
     int32_t items = count_of(data, THAW_ITEMS);
     STORE(file, "inverse_diagonal", weights->inverse_diagonal, items);
     if (store_has(file, "all", weights->all.at)) {
-        TRY(store_dense(file, "all", &weights->all, items, items));
+        if (file.is_loading) {
+            weights->all.stride = dense_stride(items);
+        }
+        STORE(file, "all", weights->all.at, (int64_t)items * weights->all.stride);
+        STORE(file, "scales", weights->all.scales, items);
     }
     return store_sparse(store_part(file, "strongest"), &weights->strongest, items, items);
 }
@@ -186,7 +190,8 @@ static void explain(void *scorer, const profile *user, int32_t item, reason *why
         double weight =
             entry_of(&self->shared.fresh, from, item) + entry_of(&weights->strongest, from, item);
         if (weights->all.at && from < trained && item < trained) {
-            weight += dense_row(weights->all, from)[item];
+            weight += (double)weights->all.scales[from] *
+                      weights->all.at[(int64_t)from * weights->all.stride + item];
         }
         if (weight > 0 && value_at(user->history, at) >= self->shared.items->base->liked_from) {
             best_offer(&why->named, (scored){(float)weight * self->entries[at], from});

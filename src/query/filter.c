@@ -5,26 +5,43 @@
 #include <math.h>
 #include <string.h>
 
-static thaw_status require(thaw_context *context, const thaw_view *view, thaw_side side,
-                           const char *text, uint8_t *is_blocked) {
+static thaw_status judge(thaw_context *context, arena *memory, const thaw_view *view,
+                         thaw_side side, const char *text, const verdict **found) {
     SCRATCH(scratch);
     condition test = {0};
     int32_t column = 0;
+    int32_t count = view_count(view, side);
+    verdict *made = NULL;
     if (side == THAW_USERS && view->model->is_stripped) {
         return FAIL(context, THAW_BAD_ARGUMENT,
                     "a stripped model has no users' attributes to test");
     }
     TRY(condition_parse(context, &scratch, text, &test));
     TRY(condition_column(context, &test, view->data, side, view_columns(view, side), &column));
-    bool is_any_met = false;
-    for (int32_t index = 0; index < view_count(view, side); index++) {
-        if (!is_blocked[index] || !is_any_met) {
-            bool is_met = condition_is_met(&test, view_attribute(view, side, index, column));
-            is_blocked[index] = is_blocked[index] || !is_met;
-            is_any_met = is_any_met || is_met;
-        }
+    ALLOCATE(context, memory, made, 1);
+    ALLOCATE(context, memory, made->fails, count);
+    TRY(arena_print(context, memory, &made->condition, "%s", text));
+    for (int32_t index = 0; index < count; index++) {
+        made->fails[index] = !condition_is_met(&test, view_attribute(view, side, index, column));
+        made->is_any_met |= !made->fails[index];
     }
-    if (!is_any_met) {
+    if (side == THAW_ITEMS) {
+        verdicts_keep(view->on_items, made, memory, count);
+    }
+    *found = made;
+    return THAW_OK;
+}
+
+static thaw_status require(thaw_context *context, const thaw_view *view, thaw_side side,
+                           const char *text, uint8_t *restrict is_blocked) {
+    SCRATCH(scratch);
+    const verdict *found = side == THAW_ITEMS ? verdicts_find(view->on_items, text) : NULL;
+    int32_t count = view_count(view, side);
+    TRY(found ? THAW_OK : judge(context, &scratch, view, side, text, &found));
+    for (int32_t index = 0; index < count; index++) {
+        is_blocked[index] |= found->fails[index];
+    }
+    if (!found->is_any_met) {
         notify(context, "no %s meets '%s'", side_name(side), text);
     }
     return THAW_OK;
@@ -53,16 +70,17 @@ thaw_status find_blocked(thaw_context *context, arena *memory, const thaw_view *
                          thaw_side side, const thaw_list_request *request,
                          const uint8_t **is_blocked) {
     const uint8_t *is_hidden = view->extra[side].is_hidden;
+    int32_t count = view_count(view, side);
     uint8_t *marks = NULL;
     *is_blocked = is_hidden;
     if (!request->only.at && !request->except.count && !request->where.count) {
         return THAW_OK;
     }
-    ALLOCATE(context, memory, marks, view_count(view, side));
+    ALLOCATE(context, memory, marks, count);
     if (request->only.at) {
         allow_only(context, view, side, request->only, marks);
     }
-    for (int32_t index = 0; is_hidden && index < view_count(view, side); index++) {
+    for (int32_t index = 0; is_hidden && index < count; index++) {
         marks[index] |= is_hidden[index];
     }
     for (int64_t at = 0; at < request->except.count; at++) {

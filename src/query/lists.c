@@ -192,12 +192,17 @@ static thaw_status word_reason(thaw_context *context, arena *memory, const listi
                                     [BASIS_ATTRIBUTES] = "suits the attributes",
                                     [BASIS_RANDOM] = "random"};
     const reason *why = &job->explanations[at].why;
-    *text = why->named.count ? (char *)why->words : general[job->entries[at].basis];
-    for (int32_t next = 0; next < why->named.count; next++) {
+    const uint8_t *is_hidden = job->source->view->extra[why->side].is_hidden;
+    *text = general[job->entries[at].basis];
+    for (int32_t next = 0, named = 0; next < why->named.count; next++) {
         int32_t index = why->named.entries[next].index;
+        if (is_hidden && is_hidden[index]) {
+            continue;
+        }
         const char *title = why->side == THAW_ITEMS ? title_of(job, why->side, index) : "";
-        TRY(arena_print(context, memory, text, "%s%s %s", *text, next ? ";" : "",
+        TRY(arena_print(context, memory, text, "%s%s %s", named ? *text : why->words, named ? ";" : "",
                         *title ? title : view_id(job->source->view, why->side, index)));
+        named++;
     }
     return THAW_OK;
 }

@@ -113,8 +113,7 @@ static thaw_status tabulate(thaw_context *context, const predicting *job, thaw_s
     TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));
     for (int64_t pair = 0; pair < users.count; pair++) {
         prediction made = job->ratings[job->place_of[pair]];
-        bool new_user =
-            view_is_newcomer(view, THAW_USERS, view_find(view, THAW_USERS, users.at[pair]));
+        bool new_user = view_profile(view, THAW_USERS, users.at[pair]).is_newcomer;
         const cell row[] = {{users.at[pair]},
                             {items.at[pair]},
                             {.number = made.rating},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "query/verdicts.h"
 
 /* The users or the items that the extra data mentions. */
 typedef struct mentioned {
@@ -25,6 +26,8 @@ struct thaw_view {
     event_rows events;  /* of the mentioned users */
     event_rows shown;
     const extended_model *extended;
+    verdicts *on_items; /* its own, or those of the view that it is beside */
+    verdicts own;
 };
 
 /* Whether the index is that of a user or item of the model's. */

@@ -219,6 +219,7 @@ static thaw_status open_view(thaw_context *context, const thaw_model *model, con
                         .data = &model->data,
                         .meaning = model->data.meaning,
                         .extended = items ? items->extended : &model->plain};
+    made->on_items = items ? items->on_items : &made->own;
     if (items) {
         made->extra[THAW_ITEMS] = items->extra[THAW_ITEMS];
     }
@@ -250,6 +251,7 @@ thaw_status thaw_view_open_beside(thaw_context *context, const thaw_view *items,
 
 void thaw_view_free(thaw_view *view) {
     if (view) {
+        verdicts_drop(&view->own);
         arena_free(&view->memory);
     }
 }

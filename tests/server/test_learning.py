@@ -152,6 +152,16 @@ def test_a_deleted_user_is_a_stranger_for_good(start):
     assert server.scores("u1") == server.scores("twin")
 
 
+@pytest.mark.parametrize(("model", "side"), [("ubcf", "user"), ("ibcf", "item")])
+def test_no_reason_names_what_was_deleted(start, thaw, model, side):
+    rows = "user,item\nann,old\ngone,old\ngone,next\nann,gone\nbo,gone\nbo,next\ncy,other\n"
+    thaw("train", "-", "--model", model, "-o", "m.thaw", input=rows)
+    server = start()
+    assert "gone" in server.get("/api/explain/ann")[0]["Reason"]
+    server("DELETE", f"/api/{side}/gone")
+    assert "gone" not in str(server.get("/api/explain/ann"))
+
+
 def test_deleted_feedback_and_labels_stop_counting(server):
     assert "b4" not in server.scores("u1")
     server("DELETE", "/api/feedback/u1/b4")

@@ -126,7 +126,13 @@ thaw_status signals_begin(thaw_context *context, arena *memory, const signal_sou
     }
     TRY(guest_begin(context, memory, source->csrnet, &self->csrnet));
     TRY(content_begin(context, memory, &source->content, &self->content));
-    TRY(dense_allocate(context, memory, ROWS - ITEM_SIGNALS, items->count, &self->rows));
+    self->rows = (dense){ROWS - ITEM_SIGNALS, items->count, dense_stride(items->count)};
+    ALLOCATE_UNSET(context, memory, self->rows.at, (int64_t)self->rows.rows * self->rows.stride);
+    for (int32_t row = 0; row < self->rows.rows;
+         row++) { /* the rest is written before it is read */
+        memset(dense_row(self->rows, row) + items->count, 0,
+               (size_t)(self->rows.stride - items->count) * sizeof(float));
+    }
     RESERVE(context, memory, self->entries, items->count);
     RESERVE(context, memory, self->opinions, items->count);
     TRY(dense_allocate(context, memory, 3, self->habits->gram.columns, &self->directions));
@@ -273,6 +279,7 @@ void read_signals(signal_reader *self, const profile *user, bool for_ratings) {
                     row_for(self, SIGNAL_CSRNET));
     }
     if (for_ratings) {
+        cleared(self, ROW_CSRNET_RATING);
         read_votes(self, user);
     }
     for (signal_name signal = SIGNAL_EASE; signal < SIGNALS; signal++) {

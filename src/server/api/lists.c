@@ -96,9 +96,10 @@ static bool gather_profile(task *work, json_t *profile, thaw_data *data) {
 static bool gather_users(request *asked, list_kind kind, question *made, thaw_data *data) {
     task *work = &asked->work;
     const char *user = value_of(asked, PATH_USER);
+    bool names_users = kind == EXPLAINED || (kind == SIMILAR && user);
     NEED(!asked->input || gather_profile(work, asked->input, data));
     NEED(!(user || kind == AUDIENCE) || gather_user(work, user, data));
-    NEED(!(user && kind == SIMILAR) || gather_deleted_users(work, data));
+    NEED(!names_users || gather_deleted_users(work, data));
     user = value_of(asked, QUERY_USER);
     return (!user || leave_out_items_of(work, user, made)) && choose_exclusions(asked, made, data);
 }

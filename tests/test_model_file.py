@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from workshop import Workshop, two_camps
+from workshop import Workshop, settings, two_camps
 
 
 @pytest.fixture
@@ -52,3 +52,50 @@ def test_a_short_or_long_file_is_refused(shop):
 def test_a_later_format_is_refused(shop):
     later = shop.path.read_bytes().replace(b'"format_version":"1"', b'"format_version":"9"')
     assert "format version 9" in refusal(shop, later)
+
+
+@pytest.fixture(scope="module")
+def large(thaw, tmp_path_factory):
+    """Past the size from which checks wait, with weighted events so that the matrix is stored."""
+    made = Workshop(thaw, tmp_path_factory.mktemp("large"), "ials")
+    rows = [
+        (f"u{user}", f"i{(user * 7 + step * step) % 997}", ("view", "cart")[step % 2], step)
+        for user in range(22000)
+        for step in range(50)
+    ]
+    options = settings("factors=32", "sweeps=1")
+    made.train(rows, *options, header=["user", "item", "event", "timestamp"])
+    return made
+
+
+def sections_of(content):
+    size = int.from_bytes(content[:8], "little")
+    header = json.loads(content[8 : 8 + size])
+    del header["__metadata__"]
+    return {name: [8 + size + at for at in part["data_offsets"]] for name, part in header.items()}
+
+
+@pytest.mark.parametrize(
+    "section", ["data.events.index", "data.events.time", "data.matrix.value", "ials.user.factors"]
+)
+def test_a_large_file_is_checked_where_it_is_read(large, section):
+    content = bytearray(large.path.read_bytes())
+    spans = sections_of(content)
+    ids = content[slice(*spans["data.user.ids.bytes"])].decode().split("\0")
+    first, last = ids[0], ids[-2]
+    content[spans[section][1] - 2] ^= 1
+    damaged = large.folder / "damaged.thaw"
+    damaged.write_bytes(content)
+    expected = large.ask("recommend", "--user", first)
+    assert large.thaw.rows("recommend", damaged, "--user", first) == expected
+    for command, *options in [
+        ("recommend", "--user", last),
+        ("recommend", "--user", first, "--history", large.write([(last, "i1")])),
+        ("predict", large.write([(last, "i1")])),
+        ("similar", "--user", first),
+        ("audience", "--item", "i1"),
+        ("info",),
+    ]:
+        message = large.thaw(command, damaged, *options, status=1).stderr
+        assert "damaged.thaw" in message
+        assert f"'{section}' fails its checksum" in message

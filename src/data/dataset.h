@@ -19,6 +19,7 @@ typedef struct dataset {
     attribute_rows attributes[2];
     encoder encoders[2];
     sparse features[2];
+    const struct deferred *unchecked; /* only in a large model from a file; see io/deferred.h */
 } dataset;
 
 static inline thaw_side other_side(thaw_side side) {

@@ -314,12 +314,15 @@ thaw_status events_overlay(thaw_context *context, arena *memory, const event_row
     return THAW_OK;
 }
 
+bool are_events_a_matrix(const event_rows *events, const feedback *meaning) {
+    return !events->kind && (meaning->type == FEEDBACK_RATINGS ||
+                             (meaning->rating_kind < 0 && meaning->weights[0] == 1));
+}
+
 thaw_status events_to_matrix(thaw_context *context, arena *memory, const event_rows *events,
                              const feedback *meaning, sparse *matrix) {
     *matrix = events->entries;
-    bool is_same =
-        meaning->type == FEEDBACK_RATINGS || (meaning->rating_kind < 0 && meaning->weights[0] == 1);
-    if (!events->kind && is_same) {
+    if (are_events_a_matrix(events, meaning)) {
         return THAW_OK;
     }
     TRY(sparse_allocate(context, memory, matrix, sparse_count(&events->entries), true));

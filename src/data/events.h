@@ -52,6 +52,9 @@ THAW_CHECKED thaw_status events_group(thaw_context *context, arena *memory, cons
 THAW_CHECKED thaw_status events_overlay(thaw_context *context, arena *memory,
                                         const event_row *older, event_rows *recent);
 
+/* Whether the entries are already one feedback_value for each user and item. */
+bool are_events_a_matrix(const event_rows *events, const feedback *meaning);
+
 /* One feedback_value for each user and item. Shares the events' arrays where it can. */
 THAW_CHECKED thaw_status events_to_matrix(thaw_context *context, arena *memory,
                                           const event_rows *events, const feedback *meaning,

@@ -6,34 +6,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "safetensors is little-endian");
 
-enum { HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 24 };
+enum { HEADER_ALIGNMENT = 64, LONGEST_HEADER = 1 << 24, LARGE_FILE = 32 << 20 };
 
 static const struct {
     const char *name;
     int64_t size;
 } elements[] = {{"U8", 1}, {"I16", 2}, {"I32", 4}, {"I64", 8}, {"F32", 4}, {"F64", 8}};
 
-typedef struct section_name {
-    char text[128];
-} section_name;
-
 typedef struct section {
     section_name name;
     element type;
     int64_t count;
     const void *bytes;
+    const char *sums; /* when saving */
 } section;
 
 typedef struct sections {
@@ -45,6 +39,8 @@ typedef struct sections {
     const char *body;
     int64_t body_size;
     int64_t claimed;
+    const char *path;
+    deferred *later; /* NULL unless checks are being deferred */
 } sections;
 
 static section_name full_name(store file, const char *name) {
@@ -63,19 +59,53 @@ static int64_t size_of(const section *part) {
     return part->count * elements[part->type].size;
 }
 
-/* Seeded with the name, so that two sections cannot trade places. */
-static number_text checksum(const section *part) {
-    number_text sum;
-    snprintf(sum.text, sizeof sum.text, "%016" PRIx64,
-             (uint64_t)XXH3_64bits_withSeed(part->bytes, (size_t)size_of(part),
-                                            hash_text(part->name.text, 0)));
-    return sum;
+thaw_status store_require(store file, const char *name, bool condition) {
+    return condition ? THAW_OK : refuse_section(file.context, full_name(file, name));
 }
 
-thaw_status store_require(store file, const char *name, bool condition) {
-    return condition ? THAW_OK
-                     : FAIL(file.context, THAW_BAD_INPUT,
-                            "it is damaged: section '%s' is not valid", full_name(file, name).text);
+store store_by_user(store file, const int64_t *start, int64_t width) {
+    file.user_start = start;
+    file.user_width = width;
+    return file;
+}
+
+thaw_status store_defer(store file, dataset *data) {
+    sections *all = file.sections;
+    char *path = NULL;
+    if (!file.is_loading || all->body_size < LARGE_FILE) {
+        return THAW_OK;
+    }
+    TRY(arena_print(file.context, file.memory, &path, "%s", all->path));
+    ALLOCATE(file.context, file.memory, all->later, 1);
+    all->later->path = path;
+    data->unchecked = all->later;
+    return deferred_open(file.context, file.memory, count_of(data, THAW_USERS), all->later);
+}
+
+thaw_status store_settle(store file, const dataset *data) {
+    file.sections->later = NULL;
+    return check_every_user(file.context, data);
+}
+
+thaw_status store_check_rows(store file, row_rules rules) {
+    deferred *later = file.user_width ? file.sections->later : NULL;
+    rules.name = full_name(file, "index");
+    if (!later) {
+        return file.is_loading ? check_rows(file.context, &rules, 0, rules.matrix.rows) : THAW_OK;
+    }
+    RESERVE(file.context, file.memory, later->rules, later->rules_count + 1);
+    later->rules[later->rules_count++] = rules;
+    return THAW_OK;
+}
+
+static thaw_status defer_section(store file, summed_bytes summed, element type) {
+    deferred *later = file.sections->later;
+    deferred_array array = {summed, file.user_start, file.user_width * elements[type].size};
+    TRY(arena_print(file.context, file.memory, &array.section.sums, "%s", summed.sums));
+    ALLOCATE(file.context, file.memory, array.is_piece_checked, count_pieces(&summed));
+    RESERVE(file.context, file.memory, later->arrays, later->array_count + 1);
+    later->arrays[later->array_count++] = array;
+    return THAW_OK;
 }
 
 static bool has_shape(const json_t *sizes, const int64_t *shape, int dimensions) {
@@ -112,16 +142,17 @@ static thaw_status locate_section(store file, const char *name, const int64_t *s
 }
 
 static thaw_status find_section(store file, const char *name, section *wanted) {
-    const char *sum = "";
     TRY(locate_section(file, name, &wanted->count, 1, wanted));
+    summed_bytes summed = {wanted->name, wanted->bytes, size_of(wanted)};
+    int unpacked = json_unpack(file.sections->header, "{s:{s:s}}", "__metadata__",
+                               wanted->name.text, &summed.sums);
     TRY(store_require(file, name,
-                      json_unpack(file.sections->header, "{s:{s:s}}", "__metadata__",
-                                  wanted->name.text, &sum) == 0));
-    if (strcmp(sum, checksum(wanted).text) != 0) {
-        return FAIL(file.context, THAW_BAD_INPUT, "it is damaged: section '%s' fails its checksum",
-                    wanted->name.text);
+                      unpacked == 0 &&
+                          (int64_t)strlen(summed.sums) == count_pieces(&summed) * SUM_DIGITS));
+    if (file.user_width && file.sections->later) {
+        return defer_section(file, summed, wanted->type);
     }
-    return THAW_OK;
+    return check_pieces(file.context, &summed, 0, count_pieces(&summed));
 }
 
 thaw_status store_tensor(store file, const char *name, const int64_t *shape, int dimensions,
@@ -149,6 +180,9 @@ thaw_status store_array(store file, const char *name, element type, void *addres
     }
     sections *all = file.sections;
     memcpy(&part.bytes, address_of_pointer, sizeof part.bytes);
+    summed_bytes summed = {part.name, part.bytes, size_of(&part)};
+    TRY(sum_pieces(file.context, file.memory, &summed));
+    part.sums = summed.sums;
     RESERVE(file.context, file.memory, all->list, all->count + 1);
     all->list[all->count++] = part;
     return THAW_OK;
@@ -212,8 +246,7 @@ static bool fill_header(sections *all) {
     json_int_t first = 0;
     for (const section *part = all->list; part < all->list + all->count; part++) {
         json_int_t end = first + size_of(part);
-        failures |=
-            json_object_set_new(metadata, part->name.text, json_string(checksum(part).text));
+        failures |= json_object_set_new(metadata, part->name.text, json_string(part->sums));
         failures |= json_object_set_new(
             all->header, part->name.text,
             json_pack("{s:s,s:[I],s:[II]}", "dtype", elements[part->type].name, "shape",
@@ -376,7 +409,7 @@ static thaw_status finish_loading(store file, const char *path, thaw_status stat
 
 thaw_status store_load(thaw_context *context, arena *memory, const char *path,
                        store_function describe, void *content, mapping *mapped) {
-    sections all = {0};
+    sections all = {.path = path};
     store file = {.context = context, .memory = memory, .is_loading = true, .sections = &all};
     return finish_loading(file, path, load_sections(file, path, describe, content, mapped));
 }

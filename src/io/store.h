@@ -1,10 +1,11 @@
 /* The model file: named arrays in the safetensors layout, each with a checksum.
  *
  * One function describes a structure for both directions. When saving, each call records an array;
- * when loading, the same call points at the mapped array once it has been checked. */
+ * when loading, the same call points at the mapped array once it has been checked, or its check has
+ * been deferred. */
 #pragma once
 
-#include "base/arena.h"
+#include "io/deferred.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -23,6 +24,9 @@ typedef struct store {
     bool is_loading;
     struct sections *sections;
     char prefix[64];
+    /* Set by store_by_user: */
+    const int64_t *user_start;
+    int64_t user_width;
 } store;
 
 typedef thaw_status (*store_function)(store file, void *content);
@@ -65,6 +69,19 @@ THAW_CHECKED thaw_status store_tensor(store file, const char *name, const int64_
 
 /* The same file, with "NAME." before the names. */
 store store_part(store file, const char *name);
+
+/* The same file, for arrays in which user u has the elements from start[u] x width on, or without
+ * `start` from u x width. If checks are being deferred, theirs are. */
+store store_by_user(store file, const int64_t *start, int64_t width);
+
+/* When loading a large file: starts deferring, and sets the data's `unchecked`. */
+THAW_CHECKED thaw_status store_defer(store file, dataset *data);
+
+/* Makes the checks that were deferred, and defers no more. */
+THAW_CHECKED thaw_status store_settle(store file, const dataset *data);
+
+/* When loading: checks the entries of the matrix named in `file`, or defers that. */
+THAW_CHECKED thaw_status store_check_rows(store file, row_rules rules);
 
 #define ELEMENT_OF(pointer)                                                                        \
     _Generic((pointer), char *: ELEMENT_U8, uint8_t *: ELEMENT_U8, int16_t *: ELEMENT_I16, int32_t *: ELEMENT_I32,         \

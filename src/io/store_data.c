@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MOST_REMADE = 1 << 20 }; /* events */
+
 thaw_status store_texts(store file, texts *list) {
     TRY(store_size(file, "count", &list->count, INT64_MAX));
     TRY(store_size(file, "size", &list->size, INT64_MAX));
@@ -32,44 +34,35 @@ thaw_status store_names(store file, names *dictionary) {
     return store_require(file, "slots", is_valid && used == count && (used < slots || slots == 0));
 }
 
-/* `kind`, if present, orders the entries that share an index. */
-static bool are_rows_ordered(const sparse *matrix, const uint8_t *kind) {
-    bool is_valid = true;
-    for (int32_t row = 0; row < matrix->rows; row++) {
-        int64_t before = -1;
-        for (int64_t at = matrix->start[row]; at < matrix->start[row + 1]; at++) {
-            int64_t order = (int64_t)matrix->index[at] * 256 + (kind ? kind[at] : 0);
-            is_valid &= order > before && matrix->index[at] < matrix->columns;
-            before = order;
-        }
+/* With `by_user`, *file comes back ready for further arrays that have an element for each entry. */
+static thaw_status store_entries(store *file, sparse *matrix, sparse shape, bool by_user) {
+    if (file->is_loading) {
+        *matrix = (sparse){.rows = shape.rows, .columns = shape.columns};
     }
-    return is_valid;
-}
-
-static thaw_status store_entries(store file, sparse *matrix, int32_t rows, int32_t columns) {
-    if (file.is_loading) {
-        *matrix = (sparse){.rows = rows, .columns = columns};
-    }
-    STORE(file, "start", matrix->start, (int64_t)rows + 1);
+    STORE(*file, "start", matrix->start, (int64_t)shape.rows + 1);
     bool is_valid = matrix->start[0] == 0;
-    for (int32_t row = 0; is_valid && row < rows; row++) {
+    for (int32_t row = 0; is_valid && row < shape.rows; row++) {
         is_valid = matrix->start[row] <= matrix->start[row + 1] &&
                    matrix->start[row + 1] - matrix->start[row] <= INT32_MAX;
     }
-    TRY(store_require(file, "start", is_valid));
-    STORE(file, "index", matrix->index, sparse_count(matrix));
-    if (store_has(file, "value", matrix->value)) {
-        STORE(file, "value", matrix->value, sparse_count(matrix));
-        for (int64_t at = 0; at < sparse_count(matrix); at++) {
-            is_valid &= fabs(matrix->value[at]) < 1e30;
-        }
+    TRY(store_require(*file, "start", is_valid));
+    *file = store_by_user(*file, matrix->start, by_user);
+    STORE(*file, "index", matrix->index, sparse_count(matrix));
+    if (store_has(*file, "value", matrix->value)) {
+        STORE(*file, "value", matrix->value, sparse_count(matrix));
     }
-    return store_require(file, "value", is_valid);
+    return THAW_OK;
 }
 
 thaw_status store_sparse(store file, sparse *matrix, int32_t rows, int32_t columns) {
-    TRY(store_entries(file, matrix, rows, columns));
-    return store_require(file, "index", are_rows_ordered(matrix, NULL));
+    TRY(store_entries(&file, matrix, (sparse){rows, columns}, false));
+    return store_check_rows(file, (row_rules){.matrix = *matrix});
+}
+
+static thaw_status store_features(store file, dataset *data, thaw_side side) {
+    sparse shape = {count_of(data, side), feature_count(&data->encoders[side])};
+    TRY(store_entries(&file, &data->features[side], shape, side == THAW_USERS));
+    return store_check_rows(file, (row_rules){.matrix = data->features[side]});
 }
 
 static thaw_status store_feedback(store file, feedback *meaning) {
@@ -98,22 +91,38 @@ static thaw_status store_feedback(store file, feedback *meaning) {
 
 static thaw_status store_events(store file, const dataset *data, event_rows *events,
                                 int64_t least) {
-    TRY(store_entries(file, &events->entries, count_of(data, THAW_USERS),
-                      count_of(data, THAW_ITEMS)));
+    sparse shape = {count_of(data, THAW_USERS), count_of(data, THAW_ITEMS)};
+    TRY(store_entries(&file, &events->entries, shape, true));
     int64_t count = sparse_count(&events->entries);
     int32_t kinds = names_count(&data->meaning.kinds);
-    bool is_valid = count >= least && (count == 0 || events->entries.value);
+    TRY(store_require(file, "value", count >= least && (count == 0 || events->entries.value)));
     if (kinds > 1) {
         STORE(file, "kind", events->kind, count);
-        for (int64_t at = 0; at < count; at++) {
-            is_valid &= events->kind[at] < kinds;
-        }
     }
     if (store_has(file, "time", events->time)) {
         STORE(file, "time", events->time, count);
     }
-    return store_require(file, "index",
-                         is_valid && are_rows_ordered(&events->entries, events->kind));
+    return store_check_rows(file, (row_rules){.matrix = events->entries, events->kind, kinds});
+}
+
+/* Where the matrix is not simply the events, a large one is stored, and a small one made again. */
+static thaw_status store_matrix(store file, dataset *data) {
+    const sparse *events = &data->events.entries;
+    bool is_worth_storing = !file.is_loading && data->matrix.start != events->start &&
+                            sparse_count(events) > MOST_REMADE;
+    if (store_has(file, "start", is_worth_storing ? events : NULL)) {
+        TRY(store_entries(&file, &data->matrix, *events, true));
+        TRY(store_require(file, "value", data->matrix.value));
+        return store_check_rows(file, (row_rules){.matrix = data->matrix, .events = events});
+    }
+    if (!file.is_loading) {
+        return THAW_OK;
+    }
+    if (!are_events_a_matrix(&data->events, &data->meaning)) {
+        TRY(store_settle(file, data));
+    }
+    return events_to_matrix(file.context, file.memory, &data->events, &data->meaning,
+                            &data->matrix);
 }
 
 static thaw_status store_attributes(store file, attribute_rows *table, int32_t rows) {
@@ -165,18 +174,16 @@ thaw_status store_dataset(store file, dataset *data) {
                              count_of(data, side)));
         TRY(store_encoder(store_part(part, "encoder"), &data->encoders[side],
                           names_count(&data->attributes[side].columns)));
-        TRY(store_sparse(store_part(part, "features"), &data->features[side], count_of(data, side),
-                         feature_count(&data->encoders[side])));
+        TRY(side == THAW_USERS ? store_defer(file, data) : THAW_OK);
+        TRY(store_features(store_part(part, "features"), data, side));
     }
     TRY(store_events(store_part(file, "events"), data, &data->events, 1));
     TRY(store_size(store_part(file, "events"), "merged", &data->merged, INT64_MAX));
     if (store_has(store_part(file, "shown"), "start", data->shown.entries.start)) {
         TRY(store_events(store_part(file, "shown"), data, &data->shown, 0));
     }
-    if (!file.is_loading) {
-        return THAW_OK;
+    if (file.is_loading) {
+        data->seed = (uint64_t)*seed;
     }
-    data->seed = (uint64_t)*seed;
-    return events_to_matrix(file.context, file.memory, &data->events, &data->meaning,
-                            &data->matrix);
+    return store_matrix(store_part(file, "matrix"), data);
 }

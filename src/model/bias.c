@@ -77,6 +77,7 @@ const model_kind bias_kind = {
     .fit = fit,
     .store = store_state,
     .extend = extend,
+    .is_lazy = true,
     .rank = rank,
     .predict = predict,
 };

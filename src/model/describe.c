@@ -88,6 +88,7 @@ thaw_status thaw_model_describe(thaw_context *context, const thaw_model *model,
     SCRATCH(scratch);
     fact_list list = {.context = context, .scratch = &scratch};
     *facts = NULL;
+    TRY(check_every_user(context, &model->data));
     TRY(table_begin(context, &memory, (const heading[]){{"key"}, {"value"}}, 2, &list.table));
     TRY(add_recipe(list, model));
     TRY(add_feedback(list, &model->data));

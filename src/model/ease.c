@@ -208,6 +208,7 @@ const model_kind ease_kind = {
     .store = store_state,
     .extend = extend,
     .begin = begin,
+    .is_lazy = true,
     .rank = rank,
     .explain = explain,
 };

@@ -35,6 +35,7 @@ thaw_status thaw_model_embeddings(thaw_context *context, const thaw_model *model
                     "'%s' learns no embeddings; train a model that has factors, such as 'ials'",
                     model->kind->name);
     }
+    TRY(side == THAW_USERS ? check_every_user(context, &model->data) : THAW_OK);
     dense rows = model->kind->embeddings(model->state, side);
     *embeddings =
         (thaw_embeddings){rows.at, count_of(&model->data, side), rows.columns, rows.stride};

@@ -63,6 +63,9 @@ typedef struct model_kind {
     const preset *presets;
     size_t state_size; /* the state starts zeroed, with its options set */
     bool has_intervals;
+    /* Whether, once trained, it reads the rows only of users whose profiles it is given or who are
+     * in a fresh item's history, or else calls check_users. Loading then leaves them unread. */
+    bool is_lazy;
 
     /* Optional. */
     thaw_status (*fit)(const training *job, void *state);

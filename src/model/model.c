@@ -140,7 +140,9 @@ static thaw_status store_model(store file, void *content) {
     thaw_model *model = content;
     TRY(store_recipe(store_part(file, "recipe"), model));
     TRY(store_count(file, "stripped", &model->is_stripped, 1));
+    TRY(file.is_loading ? THAW_OK : check_every_user(file.context, &model->data));
     TRY(store_dataset(store_part(file, "data"), &model->data));
+    TRY(model->kind->is_lazy ? THAW_OK : store_settle(file, &model->data));
     TRY(baseline_store(store_part(file, "baseline"), &model->data, &model->base));
     if (!model->kind->store) {
         return THAW_OK;

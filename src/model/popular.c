@@ -20,6 +20,7 @@ static void predict(void *scorer, const profile *user, prediction *ratings, int6
 const model_kind popular_kind = {
     .name = "popular",
     .summary = "Baseline: the items that most users like, for everyone",
+    .is_lazy = true,
     .rank = rank,
     .predict = predict,
 };

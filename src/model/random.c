@@ -56,6 +56,7 @@ const model_kind random_kind = {
     .name = "random",
     .summary = "Baseline: chance level",
     .extend = extend,
+    .is_lazy = true,
     .rank = rank,
     .predict = predict,
 };

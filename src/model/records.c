@@ -5,7 +5,7 @@
 enum { ANY = -2 };
 
 thaw_status thaw_model_sorted_ids(thaw_context *context, const thaw_model *model, thaw_side side,
-                           thaw_table **ids) {
+                                  thaw_table **ids) {
     SCRATCH(memory);
     SCRATCH(scratch);
     const names *known = &model->data.ids[side];
@@ -55,6 +55,7 @@ thaw_status thaw_model_events(thaw_context *context, const thaw_model *model, co
     int32_t end = user ? first + 1 : count_of(data, THAW_USERS);
     thaw_table *table = NULL;
     *events = NULL;
+    TRY(check_users(context, data, first, end));
     TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &table));
     for (int32_t next = MAX(first, 0); wanted != -1 && next < end; next++) {
         TRY(add_events(context, data, next, events_of(&data->events, next), wanted, table));

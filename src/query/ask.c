@@ -142,5 +142,6 @@ thaw_status thaw_ask(thaw_context *context, const thaw_view *view, const thaw_li
                           .pool = POOL,
                           .arrange = arrange};
     *questions = NULL;
+    TRY(check_users(context, view->data, 0, MOST_USERS));
     return make_lists(context, &source, questions);
 }

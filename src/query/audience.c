@@ -11,6 +11,7 @@ typedef struct audience {
     names items;
     int32_t *index_of; /* each of those in the catalogue */
     bool excludes[MOST_KINDS];
+    const uint8_t *is_blocked; /* users who need no score; NULL if all do */
     int64_t users;
     float *scores; /* items x users */
     uint8_t *bases;
@@ -31,6 +32,9 @@ static thaw_status score_users(void *shared, worker *self, int64_t first, int64_
     sparse_row items = {names_count(&job->items), job->index_of};
     bool is_narrow = kind->rank_some && items.count <= job->view->extended->items.count;
     for (int32_t index = (int32_t)first; index < end; index++) {
+        if (job->is_blocked && job->is_blocked[index]) {
+            continue;
+        }
         shortlist list = {
             view_profile(job->view, THAW_USERS, view_id(job->view, THAW_USERS, index)),
             .excludes = job->excludes};
@@ -59,6 +63,15 @@ static void score(const list_source *source, void *scorer, const profile *item, 
     memcpy(scores->basis, job->bases + first, (size_t)job->users);
 }
 
+/* Quietly, since the lists will give the same notices. */
+static thaw_status find_unwanted(thaw_context *context, arena *memory,
+                                 const thaw_list_request *request, audience *job) {
+    thaw_context quiet = {.threads = context->threads};
+    thaw_status status =
+        find_blocked(&quiet, memory, job->view, THAW_USERS, request, &job->is_blocked);
+    return status == THAW_OK ? THAW_OK : FAIL(context, status, "%s", quiet.message);
+}
+
 thaw_status thaw_audience(thaw_context *context, const thaw_view *view,
                           const thaw_list_request *request, thaw_table **lists) {
     SCRATCH(scratch);
@@ -67,6 +80,8 @@ thaw_status thaw_audience(thaw_context *context, const thaw_view *view,
     if (!request->ids.at) {
         return FAIL(context, THAW_BAD_ARGUMENT, "an audience is for named items");
     }
+    TRY(check_every_user(context, view->data));
+    TRY(find_unwanted(context, &scratch, request, &job));
     TRY(find_exclusions(context, &view->meaning, request->exclude_events, job.excludes));
     ALLOCATE(context, &scratch, job.index_of, request->ids.count);
     for (int64_t next = 0; next < request->ids.count; next++) {

@@ -28,6 +28,9 @@ static thaw_status index_histories(thaw_context *context, const thaw_model *mode
 thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_side side,
                           int64_t wanted, likeness *opened) {
     *opened = (likeness){.view = view, .side = side};
+    if (side == THAW_USERS || !view->model->kind->similar) {
+        TRY(check_every_user(context, view->data));
+    }
     if (view->model->kind->similar) {
         return THAW_OK;
     }

@@ -80,7 +80,8 @@ static int32_t fill_pool(const listing *job, list_space *space, const shortlist 
     return select_list(&space->rules, &space->scores, space->pool);
 }
 
-static void open_block(const listing *job, const list_space *space, int64_t first, int32_t count) {
+static thaw_status open_block(thaw_context *context, const listing *job, const list_space *space,
+                              int64_t first, int32_t count) {
     const list_source *source = job->source;
     int32_t length = job->rules.length;
     for (int64_t at = 0; at < count; at++) {
@@ -89,17 +90,21 @@ static void open_block(const listing *job, const list_space *space, int64_t firs
             view_profile(source->view, source->asker, job->ids[first + at]), job->rules.is_blocked,
             job->excludes, .trained = {.entries = room, .capacity = length},
             .added = {.entries = room + length, .capacity = length}};
+        if (source->asker == THAW_USERS) {
+            TRY(check_user(context, source->view->data, space->block[at].user.index));
+        }
     }
     if (job->block) {
         source->shortlist(source, space->scorer, space->block, count);
     }
+    return THAW_OK;
 }
 
 static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t end) {
     const listing *job = shared;
     const list_source *source = job->source;
     list_space *space = self->local;
-    open_block(job, space, first, (int32_t)(end - first));
+    TRY(open_block(self->context, job, space, first, (int32_t)(end - first)));
     /* Ranking in full reuses the room of the block's first list, which by then has been read. */
     for (int64_t list = first; list < end; list++) {
         const shortlist *found = &space->block[list - first];

@@ -60,6 +60,7 @@ static thaw_status predict_users(void *shared, worker *self, int64_t first, int6
     ranker *space = self->local;
     for (int32_t next = (int32_t)first; next < end; next++) {
         profile user = view_profile(job->view, THAW_USERS, name_at(&job->users, next));
+        TRY(check_user(self->context, job->view->data, user.index));
         prediction *ratings = job->ratings + job->start[next];
         int64_t count = job->start[next + 1] - job->start[next];
         if (has_ratings(job->view->data)) {

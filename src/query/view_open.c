@@ -24,6 +24,9 @@ static thaw_status mention(thaw_context *context, thaw_view *view, const thaw_da
     TRY(names_copy(context, &view->memory, &log->ids[side], &extra->ids));
     TRY(number_ids(context, &view->memory, &extra->ids, &view->data->ids[side], view->data->seed,
                    &extra->added, &extra->index_of));
+    for (int32_t row = 0; side == THAW_USERS && row < names_count(&extra->ids); row++) {
+        TRY(check_user(context, view->data, extra->index_of[row]));
+    }
     TRY(take_marks(context, view, log, side));
     return attributes_group(context, &view->memory, &log->attributes[side], NULL,
                             names_count(&extra->ids), &view->data->attributes[side].columns,

@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { MOST_MODELS = 64, MOST_SECTIONS = 1024, SUM_DIGITS = 16 };
+enum { MOST_MODELS = 64, MOST_SECTIONS = 1024 };
 
 typedef struct place {
     uint64_t seed; /* of the checksum */

@@ -197,6 +197,7 @@ const model_kind auto_kind = {
     .prepare = prepare,
     .extend = auto_extend,
     .begin = auto_begin,
+    .is_lazy = true,
     .rank = auto_rank,
     .predict = auto_predict,
     .explain = auto_explain,

@@ -1,33 +1,41 @@
 #include "model/auto/clock.h"
 
-#include "base/parallel.h"
 #include "io/store_data.h"
 
 #include <math.h>
 
 /* Half-lives, as shares of all the events. */
-static const float QUICK_LIFE = 0.015F;
-static const float SLOW_LIFE = 0.1F;
+static const double QUICK_LIFE = 0.015;
+static const double SLOW_LIFE = 0.1;
 /* What an event counts for beside the one after it. */
 static const float FADING = 0.7F;
 
-enum { MOST_TIMES = 1 << 17 };
+enum { MOST_TIMES = 1 << 17 }; /* sorted at once */
+
+/* Orders those of the events from `first` to `end` that have a time, or an even sample of them.
+ * `order` has room for twice as many. Returns how many there are. */
+static int64_t order_by_time(const double *times, int64_t first, int64_t end, keyed *order) {
+    int64_t sampled = MIN(end - first, MOST_TIMES);
+    int64_t count = 0;
+    for (int64_t next = 0; times && next < sampled; next++) {
+        int64_t at = first + next * (end - first) / sampled;
+        if (!isnan(times[at])) {
+            order[count++] = (keyed){key_of_number(times[at]), at};
+        }
+    }
+    sort_keyed(order, order + count, count);
+    return count;
+}
 
 thaw_status timeline_open(thaw_context *context, arena *memory, const dataset *data,
                           timeline *line) {
     SCRATCH(scratch);
     int64_t events = sparse_count(&data->events.entries);
     keyed *order = NULL;
-    *line = (timeline){.sampled = MIN(events, MOST_TIMES)};
+    line->sampled = MIN(events, MOST_TIMES);
     ALLOCATE(context, &scratch, order, 2 * line->sampled);
     ALLOCATE(context, memory, line->times, line->sampled);
-    for (int64_t next = 0; data->events.time && next < line->sampled; next++) {
-        int64_t at = next * events / line->sampled;
-        if (!isnan(data->events.time[at])) {
-            order[line->count++] = (keyed){key_of_number(data->events.time[at]), at};
-        }
-    }
-    sort_keyed(order, order + line->count, line->count);
+    line->count = order_by_time(data->events.time, 0, events, order);
     for (int64_t next = 0; next < line->count; next++) {
         line->times[next] = data->events.time[order[next].index];
     }
@@ -38,15 +46,6 @@ double time_at_share(const timeline *line, double share) {
     return line->count ? line->times[(int64_t)(share * (double)line->count)] : INFINITY;
 }
 
-/* The share of the events that are later. */
-static float age_of(const timeline *line, double time) {
-    int64_t low = 0;
-    for (int64_t size = line->count; size > 1; size -= size / 2) {
-        low += line->times[low + size / 2 - 1] <= time ? size / 2 : 0;
-    }
-    return (float)(line->count - low - (line->times[low] <= time)) / (float)line->count;
-}
-
 static int period_of(const item_clock *fitted, double time) {
     int period = 0;
     for (int at = 0; at < PERIODS - 1; at++) {
@@ -55,55 +54,44 @@ static int period_of(const item_clock *fitted, double time) {
     return period;
 }
 
-typedef struct clocking {
-    const event_rows *events;
-    const item_clock *fitted;
-    timeline line;
-    dense by_item; /* the transpose of `demand`, in which an event touches one place */
-} clocking;
-
-/* Each thread passes over all the events and counts those of its own items, in their order. */
-static thaw_status count_demand(void *shared, worker *self, int64_t first, int64_t end) {
-    (void)self;
-    const clocking *job = shared;
-    for (int32_t user = 0; user < job->events->entries.rows; user++) {
-        event_row row = events_of(job->events, user);
-        int32_t last = row_below(row.entries, (int32_t)end).count;
-        for (int32_t at = row_below(row.entries, (int32_t)first).count; at < last; at++) {
-            float *demand = dense_row(job->by_item, row.entries.index[at]);
-            if (isnan(row.time[at])) {
-                continue;
-            }
-            float age = age_of(&job->line, row.time[at]);
-            demand[period_of(job->fitted, row.time[at])]++;
-            demand[HEAT_QUICK] += exp2f(-age / QUICK_LIFE);
-            demand[HEAT_SLOW] += exp2f(-age / SLOW_LIFE);
-            demand[FIRST_SEEN] = MAX(demand[FIRST_SEEN], age);
+/* An event's age is the share of all the events that are later. */
+static void count_demand(const event_rows *events, const timeline *line, const keyed *order,
+                         int64_t count, const item_clock *fitted) {
+    int64_t later = 0;
+    for (int64_t next = count - 1; next >= 0; next--) {
+        double time = events->time[order[next].index];
+        int32_t item = events->entries.index[order[next].index];
+        while (later < line->count && line->times[line->count - 1 - later] > time) {
+            later++;
         }
+        double age = (double)later / (double)line->count;
+        float *first_seen = dense_row(fitted->demand, FIRST_SEEN) + item;
+        dense_row(fitted->demand, period_of(fitted, time))[item]++;
+        dense_row(fitted->demand, HEAT_QUICK)[item] += (float)exp2(-age / QUICK_LIFE);
+        dense_row(fitted->demand, HEAT_SLOW)[item] += (float)exp2(-age / SLOW_LIFE);
+        *first_seen = MAX(*first_seen, (float)age);
     }
-    return THAW_OK;
 }
 
 thaw_status clock_fit(const training *job, item_clock *fitted) {
     SCRATCH(scratch);
-    thaw_context *context = job->context;
-    int32_t items = count_of(job->data, THAW_ITEMS);
-    clocking work = {&job->data->events, fitted};
-    TRY(timeline_open(context, &scratch, job->data, &work.line));
-    ALLOCATE(context, job->memory, fitted->boundaries, PERIODS - 1);
-    TRY(dense_allocate(context, job->memory, DEMAND_ROWS, items, &fitted->demand));
-    if (work.line.count == 0) {
-        return THAW_OK;
+    const event_rows *events = &job->data->events;
+    int64_t total = sparse_count(&events->entries);
+    timeline line = {0};
+    keyed *order = NULL;
+    TRY(timeline_open(job->context, &scratch, job->data, &line));
+    ALLOCATE(job->context, &scratch, order, 2 * line.sampled);
+    ALLOCATE(job->context, job->memory, fitted->boundaries, PERIODS - 1);
+    TRY(dense_allocate(job->context, job->memory, DEMAND_ROWS, events->entries.columns,
+                       &fitted->demand));
+    for (int period = 1; line.count > 0 && period < PERIODS; period++) {
+        fitted->boundaries[period - 1] = time_at_share(&line, (double)period / PERIODS);
     }
-    for (int period = 1; period < PERIODS; period++) {
-        fitted->boundaries[period - 1] = time_at_share(&work.line, (double)period / PERIODS);
+    for (int64_t first = 0; line.count > 0 && first < total; first += MOST_TIMES) {
+        TRY(report_progress(job->context, "Measuring demand", first, total));
+        int64_t count = order_by_time(events->time, first, MIN(first + MOST_TIMES, total), order);
+        count_demand(events, &line, order, count, fitted);
     }
-    TRY(dense_allocate(context, &scratch, items, DEMAND_ROWS, &work.by_item));
-    TRY(parallel_run(context, &(parallel_loop){.count = items,
-                                               .grain = divide_up(items, thread_count(context)),
-                                               .shared = &work,
-                                               .body = count_demand}));
-    dense_transpose(work.by_item, fitted->demand);
     return THAW_OK;
 }
 

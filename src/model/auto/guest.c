@@ -70,6 +70,7 @@ thaw_status guest_store(store file, const dataset *data, guest *fitted) {
     if (!fitted->has_affinity && !fitted->has_network) {
         return THAW_OK;
     }
+    TRY(store_settle(file, data));
     TRY(store_texts(store_part(file, "settings"), &fitted->settings));
     if (file.is_loading) {
         TRY(configure(file.context, file.memory, fitted));

@@ -323,7 +323,8 @@ thaw_status factors_store(store file, const dataset *data, void *state) {
         store part = store_part(file, side_name(side));
         factor_side *own = &model->sides[side];
         int32_t rows = count_of(data, side) + 1;
-        TRY(store_dense(part, "factors", &own->factors, rows, width));
+        store by_row = side == THAW_USERS ? store_by_user(part, NULL, dense_stride(width)) : part;
+        TRY(store_dense(by_row, "factors", &own->factors, rows, width));
         TRY(store_dense(part, "prior", &own->prior, data->features[side].columns + 1, width));
         TRY(store_dense(part, "precision", &own->precision, width, width));
         STORE(part, "reciprocal_length", own->reciprocal_length, rows);

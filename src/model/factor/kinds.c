@@ -16,7 +16,8 @@
      "For implicit feedback, multiplies the weight of events against empty cells", {0, 1e4},       \
      __VA_ARGS__}
 #define FACTOR_FUNCTIONS                                                                           \
-    .state_size = sizeof(factor_model), .store = factors_store, .extend = factors_extend,          \
+    .state_size = sizeof(factor_model), .is_lazy = true, \
+    .store = factors_store, .extend = factors_extend,          \
     .prepare = factors_prepare, .shortlist = factors_shortlist, .rank_some = factors_rank_some,    \
     .begin = factors_begin, .rank = factors_rank, .predict = factors_predict,                      \
     .explain = factors_explain, .similar = factors_similar, .embeddings = embeddings

@@ -159,6 +159,7 @@ const model_kind ibcf_kind = {
     .store = store_state,
     .extend = extend,
     .begin = begin,
+    .is_lazy = true,
     .rank = rank,
     .predict = predict,
     .explain = explain,

@@ -16,6 +16,7 @@ static thaw_status open_search(const linking *work, arena *memory, search **inde
     const training *job = work->job;
     sparse by_user = job->data->matrix;
     sparse by_item = {0};
+    TRY(check_every_user(job->context, job->data));
     if (!work->is_taste) {
         TRY(sparse_at_least(job->context, &scratch, &job->data->matrix, job->base->liked_from,
                             &by_user));

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 # These would tie OpenBLAS to one kind of CPU, for thaw and its peers alike.
@@ -65,6 +66,14 @@ def reading_seconds(path: Path) -> float:
     return elapsed
 
 
+def compile_program(name: str, folder: Path) -> Path:
+    """Builds a C file of this folder, with the library."""
+    library = [f"-I{ROOT / 'include'}", f"-L{THAW.parent}", f"-Wl,-rpath,{THAW.parent}", "-lthaw"]
+    source = ROOT / "bench" / f"{name}.c"
+    subprocess.run(["cc", "-O2", source, "-o", folder / name, *library, "-lm"], check=True)
+    return folder / name
+
+
 def r_numbers(script: str, *arguments: object) -> list[float] | None:
     """The numbers that an R script in this folder prints; None without R (see RSCRIPT)."""
     program = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
@@ -85,8 +94,8 @@ class Race:
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """As Markdown."""
     print()
-    for row in (headings, ["---"] * len(headings), *rows):
-        print("|", " | ".join(row), "|")
+    for row in chain([headings, ["---"] * len(headings)], rows):
+        print("|", " | ".join(row), "|", flush=True)
 
 
 def print_machine() -> None:

@@ -1,6 +1,6 @@
 """The factor models and `auto` beside implicit, cmfrec and myFM, on MovieLens-1M.
 
-Arguments choose among the races `ials`, `mf`, `query` and `auto`; without any, all are run.
+Arguments choose among the races `ials`, `mf`, `auto`, `query` and `known`; by default all are run.
 """
 
 import io
@@ -18,11 +18,12 @@ import pandas as pd
 from cmfrec import CMF
 from common import (
     CORES,
-    ROOT,
     THAW,
     command_seconds,
+    compile_program,
     print_machine,
     print_table,
+    ratings_of,
     reading_seconds,
     seconds,
 )
@@ -31,6 +32,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from myfm import MyFMRegressor, RelationBlock
 from scipy.sparse import csr_matrix, diags, hstack, identity
 from threadpoolctl import threadpool_limits
+from top_ten import HEADINGS, race_top_ten
 
 SWEEPS = 15
 SHAPE = (6041, 3953)
@@ -192,9 +194,7 @@ def race_query(folder: Path) -> Iterator[Row]:
     split = split_movielens(held_out=0.2, new=0.2)
     if not (folder / "auto.thaw").exists():
         command_seconds(*auto_command(split, folder), repeats=1)
-    library = [f"-I{ROOT / 'include'}", f"-L{THAW.parent}", f"-Wl,-rpath,{THAW.parent}", "-lthaw"]
-    source = str(ROOT / "bench" / "one_query.c")
-    subprocess.run(["cc", "-O2", source, "-o", str(folder / "one_query"), *library], check=True)
+    compile_program("one_query", folder)
     liked = matrix_of(split.train[split.train["rating"] >= LIKED], 1, SHAPE)
     peer = fit_implicit(liked, 128, IMPLICIT_FOR_NEWCOMERS)
     by_user = split.newcomers.groupby("user")["item"]
@@ -210,9 +210,16 @@ def race_query(folder: Path) -> Iterator[Row]:
         yield [name, *times, *(f"{ndcg(side, relevant):.4f}" for side in lists)]
 
 
+def race_known(folder: Path) -> Iterator[Row]:
+    model = folder / "known.thaw"
+    options = model_options("ials", "factors=128")
+    command_seconds("train", ratings_of("ml-1m"), *options, "-o", model, repeats=1)
+    return race_top_ten("MovieLens-1M", model, asked=SHAPE[0])
+
+
 def main(chosen: list[str]) -> None:
     training = {"ials": race_ials, "mf": race_mf, "auto": race_auto}
-    if unknown := set(chosen) - {*training, "query"}:
+    if unknown := set(chosen) - {*training, "query", "known"}:
         sys.exit(f"no such race: {', '.join(unknown)}")
     print_machine()
     # The peers write nothing, so thaw's model file goes to memory where that is possible.
@@ -224,9 +231,11 @@ def main(chosen: list[str]) -> None:
         if "query" in chosen:
             times = ["thaw (µs)", "implicit (µs)", "implicit / thaw"]
             print_table(["History", *times, "thaw's NDCG@10", "implicit's"], race_query(folder))
+        if "known" in chosen:
+            print_table(HEADINGS, race_known(folder))
 
 
 if __name__ == "__main__":
     # implicit and cmfrec thread by themselves, and ask for a BLAS that does not.
     with threadpool_limits(1, "blas"):
-        main(sys.argv[1:] or ["ials", "mf", "auto", "query"])
+        main(sys.argv[1:] or ["ials", "mf", "auto", "query", "known"])

@@ -1,9 +1,11 @@
 """What is written shows at once, and as the command would show it."""
 
+import re
 from pathlib import Path
 
 import pytest
 from serving import event, eventually
+from workshop import ROOT
 
 WHEN = 1720000000
 NEW = {
@@ -152,14 +154,18 @@ def test_a_deleted_user_is_a_stranger_for_good(start):
     assert server.scores("u1") == server.scores("twin")
 
 
-@pytest.mark.parametrize(("model", "side"), [("ubcf", "user"), ("ibcf", "item")])
+@pytest.mark.parametrize(("model", "side"), [("ubcf", "user"), ("ials", "item")])
 def test_no_reason_names_what_was_deleted(start, thaw, model, side):
-    rows = "user,item\nann,old\ngone,old\ngone,next\nann,gone\nbo,gone\nbo,next\ncy,other\n"
-    thaw("train", "-", "--model", model, "-o", "m.thaw", input=rows)
+    def named():
+        reasons = " ".join(entry["Reason"] for entry in server.get("/api/explain/u1"))
+        return re.findall(r"\b[ub]\d+", reasons)
+
+    thaw("train", ROOT / "examples/data/ratings.csv", "--model", model, "-o", "m.thaw")
     server = start()
-    assert "gone" in server.get("/api/explain/ann")[0]["Reason"]
-    server("DELETE", f"/api/{side}/gone")
-    assert "gone" not in str(server.get("/api/explain/ann"))
+    gone = named()[0]
+    server("DELETE", f"/api/{side}/{gone}")
+    assert named()
+    assert gone not in named()
 
 
 def test_deleted_feedback_and_labels_stop_counting(server):

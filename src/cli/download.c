@@ -53,7 +53,7 @@ static thaw_status refuse(thaw_context *context, thaw_status status, const char 
 }
 
 thaw_status download_file(thaw_context *context, const char *name, const char **path) {
-    static transfer job;
+    static _Thread_local transfer job;
     const char *cache = environment_value("XDG_CACHE_HOME");
     const char *home = cache && *cache == '/' ? cache : environment_value("HOME");
     if (strcmp(name, THAW_IMAGENET_WEIGHTS) != 0) {

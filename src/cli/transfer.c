@@ -60,6 +60,7 @@ static int show_progress(void *shared, curl_off_t total, curl_off_t done, curl_o
 /* Linking libcurl would make every command load some thirty more libraries as it starts. */
 thaw_status transfer_request(transfer *job) {
     void *library = dlopen("libcurl.so.4", RTLD_NOW);
+    library = library ? library : dlopen("libthaw_curl.so", RTLD_NOW); /* the Python wheel's */
     CURL *curl = library ? FIND(library, curl_easy_init)() : NULL;
     if (!curl) {
         snprintf(job->cause, sizeof job->cause, "libcurl is not installed");

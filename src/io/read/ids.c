@@ -48,6 +48,8 @@ static thaw_status take(input *file, void *shared, const text_row *rows, int64_t
         }
         if (is_whole) {
             TRY(table_add_row(file->context, job->table, ids));
+        } else if (job->width == 2 && file->options.frame) { /* answers must match its rows */
+            return REFUSE(file, row->line, "an id of the pair is missing");
         } else {
             skip_row(file, SKIP_NO_ID, row->line);
         }

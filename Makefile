@@ -13,7 +13,7 @@ define compile
 @MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 endef
 
-.PHONY: all demo test test-c r-package check-r bench fuzz lint install clean
+.PHONY: all demo test test-c wheel r-package check-r bench fuzz lint install clean
 
 all:
 	@./setup.sh build
@@ -31,6 +31,12 @@ test-c:
 test: test-c
 	.venv/bin/pytest $(PYTEST_OPTIONS)
 
+wheel:
+	@./setup.sh wheel
+	rm -rf $(BUILD)/wheel
+	.venv/bin/pip wheel --disable-pip-version-check --no-deps --wheel-dir $(BUILD)/wheel .
+	python/repair $(BUILD)/wheel/*.whl dist
+
 # conda keeps R's compiler beside its Rscript.
 r-package check-r: export PATH := $(if $(findstring /,$(RSCRIPT)),$(dir $(RSCRIPT)):)$(PATH)
 r-package:
@@ -40,8 +46,10 @@ r-package:
 check-r: r-package
 	@tests/r/check $(BUILD)/thawrec_*.tar.gz
 
-bench: all
+bench: CMAKE_OPTIONS += -DTHAW_PYTHON=ON
+bench:
 	@./setup.sh bench
+	$(compile)
 	@set -e; for script in $$(grep -l __main__ bench/*.py); do .venv/bin/python $$script; done
 
 fuzz: BUILD = build-fuzz

@@ -8,15 +8,17 @@ purpose=${1:-build}
 build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-dev libjansson-dev
        libxxhash-dev libopenblas-openmp-dev liblapacke-dev nettle-dev libcurl4-openssl-dev
        ca-certificates libjs-chart.js libunistring-dev libmicrohttpd-dev libsqlite3-dev"
+python="python3-venv python3-dev"
 case $purpose in
 build) packages=$build ;;
-test) packages="$build python3-venv libcmocka-dev" ;;
-bench) packages="$build python3-venv wrk" ;;
+test) packages="$build $python libcmocka-dev" ;;
+bench) packages="$build $python wrk" ;;
+wheel) packages="$build $python git" ;;
 r) packages="$build $(command -v R >/dev/null || echo r-base-core)" ;;
 fuzz) packages="$build clang libclang-rt-dev libomp-dev" ;;
-lint) packages="$build python3-venv libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
+lint) packages="$build $python libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
 *)
-    echo "usage: $0 [build|test|r|bench|fuzz|lint]" >&2
+    echo "usage: $0 [build|test|wheel|r|bench|fuzz|lint]" >&2
     exit 2
     ;;
 esac

@@ -130,6 +130,7 @@ typedef enum thaw_storage {
     THAW_FLOATS,  /* NaN */
     THAW_DOUBLES, /* NaN */
     THAW_TIMES,   /* double, in Unix seconds; NaN */
+    THAW_UINT64S, /* none is missing */
 } thaw_storage;
 
 typedef struct thaw_column {

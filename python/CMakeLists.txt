@@ -8,13 +8,13 @@ endif()
 
 file(GLOB binding_sources CONFIGURE_DEPENDS binding/*.c)
 list(FILTER binding_sources EXCLUDE REGEX "/curl\\.c$")
-add_library(python_core MODULE ${binding_sources})
+add_library(python_core MODULE ${binding_sources} ../src/cli/download.c ../src/cli/transfer.c)
 target_compile_definitions(python_core PRIVATE Py_LIMITED_API=0x030B0000)
-target_include_directories(python_core SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
-# Of the command's parts, only its downloads are used.
-target_link_libraries(python_core command_parts)
+target_include_directories(python_core PRIVATE ../src)
+target_include_directories(python_core SYSTEM PRIVATE ${Python_INCLUDE_DIRS} ${curl_INCLUDE_DIRS})
+target_link_libraries(python_core thaw_core PkgConfig::nettle ${CMAKE_DL_LIBS})
 if(THAW_OWN_BLAS AND blas_archive AND fortran_library) # for the reason that libthaw does
-  target_link_libraries(python_core thaw_core ${blas_archive} ${fortran_library})
+  target_link_libraries(python_core ${blas_archive} ${fortran_library})
   target_link_options(python_core PRIVATE LINKER:--as-needed)
 endif()
 target_link_options(python_core PRIVATE

@@ -13,7 +13,8 @@ from ._table import Table
 from ._text import id_text
 
 # The values of thaw_storage.
-STRINGS, INT32S, INT64S, FLOATS, DOUBLES, TIMES = range(6)
+STRINGS, INT32S, INT64S, FLOATS, DOUBLES, TIMES, UINT64S = range(7)
+MISSING_INTEGER = -(2**63)
 
 MOST_DENSE_CELLS = 50_000_000
 
@@ -48,17 +49,32 @@ def as_array(values: Foreign) -> NDArray[Any]:
         values = np.fromiter(values, object, len(values))
     if values.ndim != 1:
         raise ValueError(f"a column must have one dimension, not the shape {values.shape}")
-    kinds = set(map(type, values)) if values.dtype == object else set()
-    if kinds and all(issubclass(kind, int | np.integer) and kind is not bool for kind in kinds):
-        fits = min(values) > -(2**63) and max(values) < 2**63
-        return np.asarray(values, np.int64 if fits else object)
-    return np.asarray(values, float if kinds == {float} else None)
+    return narrowed(values) if values.dtype == object else np.asarray(values)
+
+
+def narrowed(objects: NDArray[Any]) -> NDArray[Any]:
+    """Objects that are all integers or all floats, as such."""
+    kinds = set(map(type, objects))
+    gaps = {kind for kind in kinds if kind.__name__ in ("NoneType", "NAType")}
+    if kinds - gaps == {float} and gaps <= {type(None)}:
+        return objects.astype(float)
+    if kinds == gaps or not all(
+        each is int or issubclass(each, np.integer) for each in kinds - gaps
+    ):
+        return objects
+    is_gap = np.fromiter(map(gaps.__contains__, map(type, objects)), bool, len(objects))
+    low, high = objects[~is_gap].min(), objects[~is_gap].max()
+    if low > MISSING_INTEGER and high < 2**63:
+        return np.where(is_gap, MISSING_INTEGER, objects).astype(np.int64)
+    return objects.astype(np.uint64) if low >= 0 and high < 2**64 and not gaps else objects
 
 
 def stored(array: NDArray[Any]) -> tuple[int, object]:
     """The thaw_storage that holds the array, and its cells."""
     kind = array.dtype.kind
-    if kind == "i" or (kind == "u" and array.max(initial=0) < 2**63):
+    if kind == "u":
+        return UINT64S, np.ascontiguousarray(array, np.uint64)
+    if kind == "i":
         is_narrow = array.dtype == np.int32 and array.min(initial=0) > -(2**31)
         wide = np.int32 if is_narrow else np.int64
         return INT32S if is_narrow else INT64S, np.ascontiguousarray(array, wide)

@@ -28,7 +28,10 @@ KEYWORDS = [
     (r"--set (\w+)=(\w+)", r'\1="\2"'),
     (r"--weight (\S+)=X", r'weights={"\1": X}'),
     (r"--all-but\b", "all_but="),
-    (r"--(columns|separator|encoding|header|dates|decimal|unrated|liked|given)\b", r"\1="),
+    (
+        r"--(columns|separator|encoding|header|dates|decimal|unrated|liked|given|users|items)\b",
+        r"\1=",
+    ),
 ]
 
 logger = logging.getLogger("thawrec")

@@ -68,7 +68,9 @@ def test_answers_outlive_their_model(frames):
     assert vectors.sum() == total
 
 
-def test_calls_leave_no_objects_behind(model):
+def test_calls_leave_no_objects_behind(model, caplog):
+    caplog.set_level("ERROR", "thawrec")  # pytest would keep each notice
+
     def work():
         for _ in range(300):
             list(model.recommend(["u1", 7], history={"user": [7], "item": ["b1"]}, only=[1, "b2"]))

@@ -57,9 +57,9 @@ def test_pandas_gives_them_shuffled_indexed_and_typed(files, frames, route):
     users = frames["users"].sample(frac=1, random_state=2).set_index("user").rename_axis(None)
     items = frames["items"].assign(genres=frames["items"]["genres"].str.split("|"))
     given = {"ratings": ratings, "users": users, "items": items.set_index("item")[::-1]}
-    assert thawrec.train(**given).recommend(thawrec.ALL) == thawrec.train(**files).recommend(
-        thawrec.ALL
-    )
+    assert lists(**given) == lists(**files)
+    ours, theirs = (pickle.dumps(thawrec.train(**each, model="bias")) for each in (given, files))
+    assert ours == theirs
 
 
 def test_parquet_and_several_files(files, frames, tmp_path):

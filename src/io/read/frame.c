@@ -47,6 +47,8 @@ static thaw_status write_plain(cell_writer *cells, const thaw_column *column, in
         int64_t value = ((const int64_t *)column->cells)[row];
         return value == INT64_MIN ? THAW_OK : write_integer(cells, value);
     }
+    case THAW_UINT64S:
+        return write_decimal(cells, false, ((const uint64_t *)column->cells)[row], 0);
     case THAW_FLOATS:
         return write_float(cells, ((const float *)column->cells)[row]);
     case THAW_DOUBLES:
@@ -138,9 +140,9 @@ static const char *describe_column(const frame_reader *job, int column, thaw_typ
         return own->name;
     }
     thaw_storage storage = job->frame->columns[column].storage;
-    *type = storage == THAW_INT32S || storage == THAW_INT64S    ? THAW_INTEGER
+    *type = storage == THAW_STRINGS || storage == THAW_TIMES    ? THAW_TEXT
             : storage == THAW_FLOATS || storage == THAW_DOUBLES ? THAW_REAL
-                                                                : THAW_TEXT;
+                                                                : THAW_INTEGER;
     return job->frame->columns[column].name;
 }
 

@@ -19,7 +19,7 @@ BAD_ARGUMENT, BAD_INPUT, FILE_ERROR, NO_MEMORY = range(1, 5)
 
 # The library's advice names the command's options.
 KEYWORDS = [
-    (r"--columns ((?:\w+=\w+,?)*\w)", r'columns="\1"'),
+    (r"--columns (\w+=\w+(?:,\w+=\w+)*)", r'columns="\1"'),
     (r"--(header) yes", r"\1=True"),
     (r"--(header) no", r"\1=False"),
     (r"--(dates|decimal|feedback) (dmy|mdy|point|comma|ratings|implicit)", r'\1="\2"'),

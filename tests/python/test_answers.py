@@ -163,7 +163,11 @@ def test_evaluate(thaw, files, frames, numbered, csv, tmp_path):
     words = ["--model", "mf", "--model", "ubcf:k=5,signed=no", "--given", "0-2", "-n", 5]
     words += ["--liked", 5, "--seed", 2, "--users", files["users"], "--items", files["items"]]
     done = thaw("evaluate", files["ratings"], *words)
-    assert csv(found.metrics) == done.stdout
+    ours, theirs = (
+        [line for line in text.splitlines() if "seconds" not in line]
+        for text in (csv(found.metrics), done.stdout)
+    )
+    assert ours == theirs
     assert found.verdict[0] in done.stderr
     assert found.verdict[0] in repr(found)
     assert found.value("rmse", "bias") < found.value("rmse", "random")

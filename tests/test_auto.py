@@ -62,3 +62,13 @@ def test_it_beats_ials_on_movielenss_new_items(movielens):
 @pytest.mark.parametrize("scenario", ["warm", "new-user", "new-user-5", "new-item", "both-new"])
 def test_its_intervals_cover_nine_in_ten(movielens, scenario):
     assert 0.87 <= movielens["auto", scenario, "interval_coverage"] <= 0.93
+
+
+def test_light_members_say_so_and_still_learn(thaw, tmp_path):
+    shop = Workshop(thaw, tmp_path, "auto")
+    shop.path = tmp_path / "light.thaw"
+    words = shop.training_words(shop.write(two_camps()), shop.path)
+    assert "mf in place of bayes" in thaw(*words, "--set", "members=light").stderr
+    assert all(map(is_even, shop.items("--liked", "i0=5", "--liked", "i1=1", "-n", 5)))
+    loved, hated = shop.predict([("u0", "i2"), ("u0", "i3")])
+    assert loved > 3.5 > 2.5 > hated

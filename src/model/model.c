@@ -82,10 +82,15 @@ static thaw_status strip(thaw_context *context, thaw_model *model) {
     return sparse_allocate(context, &model->memory, &users->entries, 0, false);
 }
 
-static thaw_status train(thaw_context *context, const thaw_data *data,
-                         const thaw_train_options *options, thaw_model *model) {
-    TRY(configure(context, model, options->model, options->settings));
-    TRY(dataset_build(context, &model->memory, data, &options->data, &model->data));
+static thaw_status take_data(thaw_context *context, const thaw_data *data,
+                             const thaw_train_options *options, thaw_model **model) {
+    TRY(model_new(context, model));
+    TRY(configure(context, *model, options->model, options->settings));
+    return dataset_build(context, &(*model)->memory, data, &options->data, &(*model)->data);
+}
+
+static thaw_status fit(thaw_context *context, const thaw_train_options *options,
+                       thaw_model *model) {
     TRY(baseline_fit(context, &model->memory, &model->data, USUAL_DAMPING, &model->base));
     training job = {context, &model->memory, &model->data, &model->base};
     if (model->kind->fit) {
@@ -100,8 +105,10 @@ static thaw_status train(thaw_context *context, const thaw_data *data,
 thaw_status thaw_train(thaw_context *context, const thaw_data *data,
                        const thaw_train_options *options, thaw_model **model) {
     static const thaw_train_options defaults = {0};
-    TRY(model_new(context, model));
-    return keep_if_whole(train(context, data, options ? options : &defaults, *model), model);
+    options = options ? options : &defaults;
+    thaw_status status = take_data(context, data, options, model);
+    thaw_data_free(data ? data->spent : NULL);
+    return keep_if_whole(status == THAW_OK ? fit(context, options, *model) : status, model);
 }
 
 thaw_status thaw_train_consuming(thaw_context *context, thaw_data *data,
@@ -109,9 +116,7 @@ thaw_status thaw_train_consuming(thaw_context *context, thaw_data *data,
     if (data) {
         data->spent = data;
     }
-    thaw_status status = thaw_train(context, data, options, model);
-    thaw_data_free(data);
-    return status;
+    return thaw_train(context, data, options, model);
 }
 
 /* The model's name, then its settings. */

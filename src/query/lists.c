@@ -154,8 +154,10 @@ static thaw_status set_rules(thaw_context *context, arena *memory, listing *job)
                              .side = source->listed,
                              .length = (int32_t)CLAMP(source->pool, job->length, count)};
     if (source->shortlist && job->rules.length <= LONGEST_SHORTLIST) {
-        int64_t share = divide_up(job->count, thread_count(context));
-        job->block = (int32_t)MIN(CLAMP(share, GRAIN, MOST_SHORTLISTS), job->count);
+        int64_t threads = thread_count(context);
+        int64_t rounds = MAX(divide_up(job->count, threads * MOST_SHORTLISTS), 1);
+        int64_t share = divide_up(job->count, threads * rounds);
+        job->block = (int32_t)MIN(MAX(share, GRAIN), job->count);
     }
     TRY(find_exclusions(context, &source->view->meaning, request->exclude_events, job->excludes));
     TRY(side_popularity(context, memory, source->view, source->listed, &job->rules.popularity));
@@ -205,7 +207,8 @@ static thaw_status word_reason(thaw_context *context, arena *memory, const listi
             continue;
         }
         const char *title = why->side == THAW_ITEMS ? title_of(job, why->side, index) : "";
-        TRY(arena_print(context, memory, text, "%s%s %s", named ? *text : why->words, named ? ";" : "",
+        TRY(arena_print(context, memory, text, "%s%s %s", named ? *text : why->words,
+                        named ? ";" : "",
                         *title ? title : view_id(job->source->view, why->side, index)));
         named++;
     }

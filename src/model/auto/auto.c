@@ -28,6 +28,9 @@ static const option options[] = {
      "0",
      "How many times newcomers are simulated; 0: more for smaller data",
      {0, HIDDEN_ONE_IN}},
+    {"members", OPTION_CHOICE, offsetof(auto_model, choice), "auto",
+     "light: mf for bayes, and no neighbours; auto: light beyond 25 million events",
+     .choices = (const char *const[]){"auto", "full", "light", NULL}},
     {"affinity", OPTION_FLAG, offsetof(auto_model, affinity), "no",
      "Add the affinity of CSRNet's clusters as a member"},
     {"csrnet", OPTION_TEXT, offsetof(auto_model, csrnet), "no",
@@ -143,7 +146,7 @@ static thaw_status learn_blends(const training *job, auto_model *model) {
 
 static thaw_status plan_members(thaw_context *context, arena *memory, const dataset *data,
                                 auto_model *model) {
-    members_plan(data, &model->fitted);
+    members_plan(data, model->choice, &model->fitted);
     TRY(guest_plan(context, memory, model->affinity, model->csrnet.text, &model->fitted.csrnet));
     choose_signals(data, &model->fitted);
     return THAW_OK;

@@ -8,6 +8,7 @@ typedef enum validation { VALIDATE_AS_SUITS, VALIDATE_AT_RANDOM, VALIDATE_BY_TIM
 typedef struct auto_model {
     validation validate;
     int32_t rehearsals; /* 0: as many as the data's size allows */
+    member_choice choice;
     bool affinity;
     option_text csrnet;
     /* Learned: */

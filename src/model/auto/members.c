@@ -18,7 +18,7 @@ static const neighbour_options neighbour_settings = {.measure = MEASURE_BCDCOR,
                                                      .shrink = 50,
                                                      .min_overlap = 1};
 
-void members_plan(const dataset *data, members *plan) {
+void members_plan(const dataset *data, member_choice choice, members *plan) {
     double entries = (double)sparse_count(&data->matrix);
     double cells = (double)count_of(data, THAW_USERS) * count_of(data, THAW_ITEMS);
     /* Sparse data has many small communities, and each needs factors of its own. */
@@ -31,8 +31,8 @@ void members_plan(const dataset *data, members *plan) {
         .tastes = {.rank = 30,
                    .sweeps = (int32_t)CLAMP(MIN(1e8 / entries, 40 + entries / 100), 24, 200)},
         .ease = {.regularisation = 1},
-        .is_large = entries > LARGE_DATA};
-    if (plan->is_large) {
+        .is_light = choice == MEMBERS_AS_SUITS ? entries > LARGE_DATA : choice == MEMBERS_LIGHT};
+    if (plan->is_light) {
         plan->tastes = (factor_model){.rank = 30, .sweeps = 10, .regularisation = 1};
     }
 }
@@ -47,10 +47,10 @@ void notify_of_sample(const training *job, const dataset *sample, const char *le
 
 void members_announce(const training *job, const members *plan) {
     dataset sample = dataset_head(job->data, MOST_FOR_EASE);
-    if (plan->is_large) {
-        notify(job->context, "with over %d million %s, auto leaves out its item neighbours%s",
-               LARGE_DATA / 1000000, has_ratings(job->data) ? "ratings" : "events",
-               has_ratings(job->data) ? ", and uses mf in place of bayes" : "");
+    if (plan->is_light) {
+        notify(job->context,
+               "to save time, auto leaves out its item neighbours%s; members=full does not",
+               has_ratings(job->data) ? " and uses mf in place of bayes" : "");
     }
     if (MIN(job->base->users, job->base->items) > EASE_MOST_SOLVED) {
         notify(job->context, "auto leaves all but the %d most used items out of its ease member",
@@ -105,11 +105,11 @@ static thaw_status fit_mean_ratings(const training *job, float **means) {
 thaw_status members_fit(const training *job, members *fitted) {
     TRY(ials_kind.fit(job, &fitted->habits));
     if (has_ratings(job->data)) {
-        TRY((fitted->is_large ? &mf_kind : &bayes_kind)->fit(job, &fitted->tastes));
+        TRY((fitted->is_light ? &mf_kind : &bayes_kind)->fit(job, &fitted->tastes));
         TRY(fit_mean_ratings(job, &fitted->mean_ratings));
     }
     TRY(fit_ease(job, &fitted->ease));
-    TRY(fitted->is_large ? links_leave_empty(job, &fitted->links)
+    TRY(fitted->is_light ? links_leave_empty(job, &fitted->links)
                          : links_fit(job, &neighbour_settings, &fitted->links));
     if (job->data->events.time) {
         TRY(clock_fit(job, &fitted->clock));

@@ -9,7 +9,7 @@
 
 typedef struct members {
     factor_model habits; /* implicit ALS: who comes to what */
-    factor_model tastes; /* ratings only: Bayesian factors, or `mf` if the data is large */
+    factor_model tastes; /* ratings only: Bayesian factors, or `mf` if they are light */
     /* Each item's standardised mean, which unlike its bias reflects who chooses to rate it. */
     float *mean_ratings;
     ease_model ease;
@@ -17,14 +17,16 @@ typedef struct members {
     dense appeal;     /* for ridge_predict: popularity from attributes, as a log and as it is */
     item_clock clock; /* only if the events have times */
     guest csrnet;
-    bool is_large;    /* then `links` is empty */
+    bool is_light;    /* then `links` is empty */
     uint32_t signals; /* a bit for each signal_name that these members give */
 } members;
 
 enum { APPEAL_LOG, APPEAL_COUNT, APPEALS };
 
+typedef enum member_choice { MEMBERS_AS_SUITS, MEMBERS_FULL, MEMBERS_LIGHT } member_choice;
+
 /* Sizes the members for the whole data, so that those fitted on a part of it are alike. */
-void members_plan(const dataset *data, members *plan);
+void members_plan(const dataset *data, member_choice choice, members *plan);
 
 /* These tell the user what the data's size made `auto` leave out. */
 void members_announce(const training *job, const members *plan);

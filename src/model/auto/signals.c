@@ -17,7 +17,7 @@ static bool applies(const dataset *data, const members *plan, signal_name signal
     case SIGNAL_CSRNET:
         return plan->csrnet.has_network;
     case SIGNAL_NEIGHBOURS:
-        return !plan->is_large;
+        return !plan->is_light;
     case SIGNAL_RATERS:
     case SIGNAL_ITEM_BIAS:
     case SIGNAL_TASTE:

@@ -5,6 +5,7 @@
 
 #include <cblas.h>
 #include <lapack.h>
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -14,15 +15,20 @@ static void restore_threads(const int *threads) {
     omp_set_num_threads(*threads);
 }
 
-static int swap_threads(const thaw_context *context) {
+/* OpenBLAS's threads wait for one another at every step, which on a busy machine costs far more
+ * than they save on a few milliseconds' work. */
+static const double LEAST_THREADED = 1e9;
+
+static int swap_threads(const thaw_context *context, double operations) {
     int before = omp_get_max_threads();
-    omp_set_num_threads(thread_count(context));
+    omp_set_num_threads(operations < LEAST_THREADED ? 1 : thread_count(context));
     return before;
 }
 
 /* OpenBLAS's OpenMP build takes its thread count from the calling thread's setting. */
-#define USE_THREADS_OF(context)                                                                    \
-    __attribute__((cleanup(restore_threads), unused)) const int threads = swap_threads(context)
+#define USE_THREADS_OF(context, operations)                                                        \
+    __attribute__((cleanup(restore_threads), unused)) const int threads =                          \
+        swap_threads(context, operations)
 
 thaw_status dense_allocate(thaw_context *context, arena *memory, int32_t rows, int32_t columns,
                            dense *matrix) {
@@ -44,7 +50,7 @@ void dense_transpose(dense from, dense to) {
 }
 
 void dense_multiply(const thaw_context *context, product terms, dense result) {
-    USE_THREADS_OF(context);
+    USE_THREADS_OF(context, INFINITY);
     cblas_sgemm(CblasRowMajor, terms.transpose_a ? CblasTrans : CblasNoTrans,
                 terms.transpose_b ? CblasTrans : CblasNoTrans, result.rows, result.columns,
                 terms.transpose_a ? terms.a.rows : terms.a.columns, terms.scale ? terms.scale : 1,
@@ -63,7 +69,7 @@ static void mirror_lower(dense matrix) {
 }
 
 void dense_gram(const thaw_context *context, dense matrix, dense result) {
-    USE_THREADS_OF(context);
+    USE_THREADS_OF(context, matrix.rows * pow(matrix.columns, 2));
     cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, matrix.columns, matrix.rows, 1, matrix.at,
                 matrix.stride, 0, result.at, result.stride);
     mirror_lower(result);
@@ -77,7 +83,7 @@ static thaw_status check_lapack(thaw_context *context, int outcome) {
 
 /* LAPACK is column-major, so its upper triangle is our lower one. */
 thaw_status dense_solve(thaw_context *context, dense matrix, dense sides) {
-    USE_THREADS_OF(context);
+    USE_THREADS_OF(context, pow(matrix.rows, 3));
     int outcome = 0;
     LAPACK_sposv("U", &matrix.rows, &sides.rows, matrix.at, &matrix.stride, sides.at, &sides.stride,
                  &outcome);
@@ -85,7 +91,7 @@ thaw_status dense_solve(thaw_context *context, dense matrix, dense sides) {
 }
 
 thaw_status dense_invert(thaw_context *context, dense matrix) {
-    USE_THREADS_OF(context);
+    USE_THREADS_OF(context, pow(matrix.rows, 3));
     int outcome = 0;
     LAPACK_spotrf("U", &matrix.rows, matrix.at, &matrix.stride, &outcome);
     TRY(check_lapack(context, outcome));
@@ -96,7 +102,7 @@ thaw_status dense_invert(thaw_context *context, dense matrix) {
 
 thaw_status dense_eigen(thaw_context *context, dense matrix, float *values) {
     SCRATCH(scratch);
-    USE_THREADS_OF(context);
+    USE_THREADS_OF(context, pow(matrix.rows, 3));
     int size = matrix.rows;
     int real_count = 1 + 6 * size + 2 * size * size;
     int whole_count = 3 + 5 * size;
@@ -112,7 +118,7 @@ thaw_status dense_eigen(thaw_context *context, dense matrix, float *values) {
 
 thaw_status dense_orthogonalise(thaw_context *context, dense matrix) {
     SCRATCH(scratch);
-    USE_THREADS_OF(context);
+    USE_THREADS_OF(context, pow(matrix.rows, 3));
     int size = matrix.rows;
     int real_count = 64 * size;
     dense left = {0};

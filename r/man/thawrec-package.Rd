@@ -7,7 +7,7 @@
 thaw's models score a history and attributes rather than an id, so they answer for a newcomer
 without retraining. \code{\link{train}} one, then \code{\link{recommend}} or
 \code{\link[=predict.thaw_model]{predict}}; compare several with \code{\link{evaluate}}. Each is also
-a \link[=thawrec-recommenderlab]{method of \pkg{recommenderlab}}.
+a \link[=thawrec-recommenderlab]{method of recommenderlab}.
 }
 \section{Tables}{
 Ratings or events may be any of these.

@@ -20,7 +20,13 @@ test("notices are messages, and a handler may leave from one", {
 
 test("an interrupt or a time limit stops long work, and all is well afterwards", {
   outcome <- tryCatch(interrupt = function(signal) "stopped", {
-    system(paste("(sleep 0.5; kill -INT", Sys.getpid(), ") &"))
+    self <- Sys.getpid()
+    # Not system(), which ignores the signal until its shell has ended.
+    parallel::mcparallel(detached = TRUE, {
+      Sys.sleep(0.5)
+      tools::pskill(self, tools::SIGINT)
+    })
+    setTimeLimit(cpu = 60, transient = TRUE) # to fail rather than hang
     endless()
   })
   same(outcome, "stopped")

@@ -5,8 +5,6 @@ model <- train(transform(ratings, item = factor(item)), "ials", factors = 8)
 lists <- recommend(model, n = 3)
 repeated <- rbind(ratings, ratings[1, ])
 
-endless <- function() train(ratings, "ials", sweeps = 100000, factors = 512)
-
 test("notices are messages, and a handler may leave from one", {
   stopifnot(grepl("repeat|merged", tryCatch(train(repeated, "bias"), message = conditionMessage)))
   refused(withCallingHandlers(train(repeated), message = function(notice) stop("mine")), "mine")
@@ -18,22 +16,28 @@ test("notices are messages, and a handler may leave from one", {
   same(nested, lists)
 })
 
-test("an interrupt or a time limit stops long work, and all is well afterwards", {
-  outcome <- tryCatch(interrupt = function(signal) "stopped", {
+test("an interrupt stops long work, and all is well afterwards", {
+  # A background job inherits an ignored SIGINT, which recent versions of R leave ignored.
+  same(elsewhere(variables = "env --default-signal=INT", {
     self <- Sys.getpid()
-    # Not system(), which ignores the signal until its shell has ended.
-    parallel::mcparallel(detached = TRUE, {
-      Sys.sleep(0.5)
-      tools::pskill(self, tools::SIGINT)
+    x <- .(shop("ratings.csv"))
+    outcome <- tryCatch(interrupt = function(signal) "stopped", {
+      loadNamespace("thawrec")
+      parallel::mcparallel(detached = TRUE, {
+        Sys.sleep(0.5)
+        tools::pskill(self, tools::SIGINT)
+      })
+      thawrec::train(x, "ials", sweeps = 100000, factors = 512)
     })
-    setTimeLimit(cpu = 60, transient = TRUE) # to fail rather than hang
-    endless()
-  })
-  same(outcome, "stopped")
+    cat(outcome, nrow(thawrec::recommend(thawrec::train(x, "ials"), "u1")))
+  }), "stopped 10")
+})
+
+test("a time limit stops it too, and its progress is shown", {
   options(thawrec.progress = TRUE)
   shown <- capture.output(type = "message", refused(pattern = "time limit", {
     setTimeLimit(elapsed = 1, transient = TRUE)
-    endless()
+    train(ratings, "ials", sweeps = 100000, factors = 512)
   }))
   setTimeLimit()
   options(thawrec.progress = NULL)

@@ -21,9 +21,8 @@ TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
 def section(model: Path, name: str) -> NDArray[np.generic]:
     with model.open("rb") as file:
         part = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
-        return np.fromfile(
-            file, TYPES[part["dtype"]], *part["shape"], offset=part["data_offsets"][0]
-        )
+        count, offset = int(part["shape"][0]), int(part["data_offsets"][0])
+        return np.fromfile(file, np.dtype(TYPES[part["dtype"]]), count, offset=offset)
 
 
 def ids_of(model: Path, side: str) -> list[str]:
@@ -32,7 +31,7 @@ def ids_of(model: Path, side: str) -> list[str]:
 
 def thaw_lists(model: Path, users: list[str]) -> tuple[list[set[str]], float, float]:
     """The lists, the median seconds for one asked alone, and the seconds for all as a batch."""
-    command = [compile_program("one_query", model.parent), model, "known"]
+    command: list[Path | str] = [compile_program("one_query", model.parent), model, "known"]
     lines = "".join(f"{user} - 0\n" for user in users)
     *rows, batch = map(
         str.split, subprocess.check_output(command, input=lines, text=True).splitlines()

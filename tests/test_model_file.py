@@ -1,5 +1,6 @@
 """The model file: readable from NumPy, and refused when it is not whole."""
 
+import ctypes
 import json
 import random
 
@@ -90,6 +91,7 @@ def test_a_large_file_is_checked_where_it_is_read(large, section):
     assert large.thaw.rows("recommend", damaged, "--user", first) == expected
     for command, *options in [
         ("recommend", "--user", last),
+        ("recommend", "--all", "--threads", 4),
         ("recommend", "--user", first, "--history", large.write([(last, "i1")])),
         ("predict", large.write([(last, "i1")])),
         ("similar", "--user", first),
@@ -99,3 +101,22 @@ def test_a_large_file_is_checked_where_it_is_read(large, section):
         message = large.thaw(command, damaged, *options, status=1).stderr
         assert "damaged.thaw" in message
         assert f"'{section}' fails its checksum" in message
+
+
+def xxh3(content, seed=0):
+    function = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+    function.restype = ctypes.c_uint64
+    return function(bytes(content), ctypes.c_size_t(len(content)), ctypes.c_uint64(seed))
+
+
+@pytest.mark.parametrize("section", ["data.events.index", "data.matrix.index"])
+def test_a_large_files_indices_are_checked_behind_a_sound_checksum(large, section):
+    content = bytearray(large.path.read_bytes())
+    first, _ = sections_of(content)[section]
+    content[first : first + 4] = (10**6).to_bytes(4, "little")
+    key = f'"{section}":"'.encode()
+    at = content.index(key) + len(key)
+    content[at : at + 16] = b"%016x" % xxh3(content[first : first + 2**20], xxh3(section.encode()))
+    forged = large.folder / "forged.thaw"
+    forged.write_bytes(content)
+    assert f"'{section}' is not valid" in large.thaw("recommend", forged, "--all", status=1).stderr

@@ -71,7 +71,7 @@ static bool take_texts(call *self, const char *name, PyObject *value, thaw_strin
     PyObject *all = one_or_many(self, value);
     const char **texts = all ? call_allocate(self, PyTuple_Size(all), sizeof *texts) : NULL;
     *list = (thaw_strings){texts, texts ? PyTuple_Size(all) : 0};
-    for (int64_t at = 0; at < list->count; at++) {
+    for (int64_t at = 0; texts && at < list->count; at++) {
         if (!take_text(name, PyTuple_GetItem(all, at), &texts[at])) {
             return false;
         }
@@ -83,7 +83,7 @@ static bool take_integers(call *self, const char *name, PyObject *value, thaw_in
     PyObject *all = one_or_many(self, value);
     int64_t *numbers = all ? call_allocate(self, PyTuple_Size(all), sizeof *numbers) : NULL;
     *list = (thaw_integers){numbers, numbers ? PyTuple_Size(all) : 0};
-    for (int64_t at = 0; at < list->count; at++) {
+    for (int64_t at = 0; numbers && at < list->count; at++) {
         if (!take_integer(name, PyTuple_GetItem(all, at), 0, &numbers[at])) {
             return false;
         }

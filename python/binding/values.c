@@ -71,7 +71,7 @@ bool take_ids(call *self, const char *name, PyObject *value, thaw_strings *ids) 
     PyObject *all = take_tuple(self, value);
     const char **texts = all ? call_allocate(self, PyTuple_Size(all), sizeof *texts) : NULL;
     *ids = (thaw_strings){texts, texts ? PyTuple_Size(all) : 0};
-    for (int64_t at = 0; at < ids->count; at++) {
+    for (int64_t at = 0; texts && at < ids->count; at++) {
         if (!take_id(self, name, PyTuple_GetItem(all, at), &texts[at])) {
             return false;
         }

@@ -111,7 +111,7 @@ static thaw_status write_scaled(cell_writer *cells, arrow_cell cell) {
     __int128 value = bits == 128 ? ELEMENT(__int128, cell, 1, cell.at)
                                  : integer_of(cell, bits == 32 ? 'i' : 'l');
     if (scale < 0 || scale > 27 || value > UINT64_MAX || value < -(__int128)UINT64_MAX) {
-        return scale ? write_double(cells, (double)(value / powl(10, scale)))
+        return scale ? write_double(cells, (double)((long double)value / powl(10, scale)))
                      : refuse_type(cells, cell); /* it may be an id, which must not be rounded */
     }
     return write_decimal(cells, value < 0, (uint64_t)(value < 0 ? -value : value), (int)scale);

@@ -1,11 +1,14 @@
 """What the library says during a call: its progress, its notices and its failure."""
 
 import errno
+import functools
+import itertools
 import logging
 import os
 import re
 import sys
 import time
+from collections.abc import Iterator
 
 from ._text import printable
 from ._types import Progress
@@ -13,6 +16,7 @@ from ._types import Progress
 FIRST_DRAW_AFTER = 0.3
 REDRAW_AFTER = 0.1
 BAR_WIDTH = 30
+MOST_REPEATS = 5
 
 # The values of thaw_status.
 BAD_ARGUMENT, BAD_INPUT, FILE_ERROR, NO_MEMORY = range(1, 5)
@@ -56,6 +60,12 @@ def file_error(message: str) -> OSError:
     return OSError(number, message) if number else OSError(message)
 
 
+@functools.lru_cache(256)
+def repeats(text: str, minute: float) -> Iterator[int]:
+    """Counts a notice, which a loop of questions would otherwise give at each."""
+    return itertools.count()
+
+
 def is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr.isatty() and os.getenv("TERM") != "dumb")
 
@@ -90,8 +100,9 @@ class Reporter:
             self.drawn = 0
 
     def notice(self, text: str) -> None:
-        self.erase()
-        logger.warning("%s", in_python(text))
+        if next(repeats(text, time.monotonic() // 60)) < MOST_REPEATS:
+            self.erase()
+            logger.warning("%s", in_python(text))
 
     def fail(self, status: int, message: str) -> None:
         if status == FILE_ERROR:

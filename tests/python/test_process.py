@@ -50,6 +50,12 @@ def test_a_bar_is_drawn_and_erased(frames, capsys, progress, is_drawn):
     assert bool(re.fullmatch(r"(\r[A-Z][^\r]*)+\r +\r", capsys.readouterr().err)) == is_drawn
 
 
+def test_a_notice_does_not_flood_the_log(model, caplog):
+    for _ in range(100):
+        model.recommend(history={"b2": 5, "unheard of": 5})
+    assert 5 <= caplog.text.count("'unheard of'") <= 10  # a minute may end meanwhile
+
+
 def test_threads_share_a_model(model):
     def ask(at):
         return model.recommend(f"u{at}", history={f"b{at % 9 + 1}": 5})

@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(thaw VERSION ${version} LANGUAGES C)
 
 option(THAW_LIBRARY_ONLY "Build only the shared libraries, as the R package does" OFF)
+option(THAW_MPI "Build thaw-mpi if Open MPI is installed" ON)
 option(THAW_TESTS "Build the tests" OFF)
 option(THAW_PYTHON "Build the Python package in the build folder, as the tests do" OFF)
 option(THAW_FUZZ "Build the fuzzers; needs clang" OFF)
@@ -50,7 +51,7 @@ find_library(unistring_library unistring REQUIRED)
 
 # The library's code, internals visible: the command and the tests link this.
 file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "^src/(cli/|server/|kernel/[^/]*$)")
+list(FILTER sources EXCLUDE REGEX "^src/(cli/|mpi/|server/|kernel/[^/]*$)")
 add_library(thaw_core STATIC ${sources})
 target_include_directories(thaw_core PUBLIC include PRIVATE src)
 target_link_libraries(thaw_core PUBLIC OpenMP::OpenMP_C PkgConfig::packages ${csv_library}
@@ -67,6 +68,7 @@ endif()
 include(cmake/server.cmake)
 include(cmake/command.cmake)
 include(cmake/install.cmake)
+include(cmake/mpi.cmake)
 
 # For the tests and the benchmark that hold CSRNet against PyTorch.
 add_executable(csrnet_probe EXCLUDE_FROM_ALL tests/peers/csrnet_probe.c)

@@ -52,7 +52,8 @@ typedef struct thaw_context {
     /* Gives the path of a published file, such as THAW_IMAGENET_WEIGHTS, which the host may first
      * have to download; the library never does. On failure it sets the message. */
     thaw_status (*fetch)(struct thaw_context *context, const char *name, const char **path);
-    char message[1024]; /* why the last call failed */
+    const struct thaw_team *team; /* NULL for a process that works alone */
+    char message[1024];           /* why the last call failed */
 } thaw_context;
 
 /* ResNet-50 for `csrnet`: the file model.safetensors of this Hugging Face repository. */
@@ -182,6 +183,9 @@ typedef struct thaw_read_options {
     /* Read in place of the file, whose path then only names it in messages. The rules are a file's,
      * but a row without its rating or count is an error unless `unrated` is given. */
     const thaw_frame *frame;
+    /* With a team, each process takes only a share of a file of events, which must be the data's
+     * first. Such data serves thaw_train and thaw_similarity. */
+    bool takes_share;
 } thaw_read_options;
 
 /* Each adds a file's rows. The path "-" is standard input, and `options` may be NULL. A failure
@@ -215,6 +219,31 @@ typedef struct thaw_data_options {
     thaw_strings types;
     uint64_t seed; /* drives every random choice, and the order of ties */
 } thaw_data_options;
+
+/* ---- Several processes ---- */
+
+typedef enum thaw_reduction { THAW_SUM, THAW_LARGEST } thaw_reduction;
+
+typedef struct thaw_parcel {
+    void *bytes;
+    int64_t size; /* may be 0 */
+    int rank;     /* the process that it goes to or comes from, which may be this one */
+} thaw_parcel;
+
+/* How processes that share a job reach one another; docs/mpi.md says what they divide. All make the
+ * same calls with the same arguments. Only rank 0 writes a model's file and gets whole tables. The
+ * operations cannot fail: if one does, or if a call fails anywhere, the host ends every process. */
+typedef struct thaw_team {
+    int rank;
+    int size;
+    void *host;
+    /* Combines the processes' numbers, element by element, and leaves the same result with each. */
+    void (*reduce)(void *host, void *values, int64_t count, thaw_storage type, thaw_reduction how);
+    /* Copies one process's bytes to all. */
+    void (*broadcast)(void *host, thaw_parcel parcel);
+    /* Sends one parcel and receives another at once. Sender and receiver agree on its size. */
+    void (*swap)(void *host, thaw_parcel sent, thaw_parcel received);
+} thaw_team;
 
 /* ---- Models ---- */
 
@@ -298,8 +327,9 @@ THAW_API void thaw_model_free(thaw_model *model);
 /* ---- The data in a model ---- */
 
 /* Every id of one side, in the order of strcmp: `id`. */
-THAW_API THAW_CHECKED thaw_status thaw_model_sorted_ids(thaw_context *context, const thaw_model *model,
-                                                 thaw_side side, thaw_table **ids);
+THAW_API THAW_CHECKED thaw_status thaw_model_sorted_ids(thaw_context *context,
+                                                        const thaw_model *model, thaw_side side,
+                                                        thaw_table **ids);
 /* How many items a user had in training, or users an item; -1 for an id that the model lacks. */
 THAW_API int64_t thaw_model_partners(const thaw_model *model, thaw_side side, const char *id);
 /* The events, with repeats merged: `user,item,event,value,timestamp`. A NULL id means any. Without

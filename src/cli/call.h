@@ -6,6 +6,7 @@
 
 typedef struct call {
     thaw_context context;
+    bool is_relayed; /* by mpirun, whose terminal says nothing of where the output ends up */
     const command *command;
     thaw_strings values[OPTION_COUNT]; /* in the order given; an option without a value has "" */
     uint64_t numbers[OPTION_COUNT];    /* for VALUE_NUMBER; 0 if not given */
@@ -43,6 +44,11 @@ static inline bool given(const call *this_call, option_id id) {
 /* NULL if the option was not given. */
 static inline const char *value_of(const call *this_call, option_id id) {
     return given(this_call, id) ? this_call->values[id].at[0] : NULL;
+}
+
+/* Of several processes, only the first speaks and writes. */
+static inline bool is_first_process(const call *this_call) {
+    return !this_call->context.team || this_call->context.team->rank == 0;
 }
 
 bool value_is(const call *this_call, option_id id, const char *value);

@@ -14,6 +14,7 @@ typedef struct command {
     const option_id *required;
     const option_id *alternatives; /* at most one of these may be given */
     bool needs_alternative;
+    bool is_divided; /* among the processes of thaw-mpi, which refuses the other commands */
     thaw_status (*run)(struct call *this_call);
 } command;
 

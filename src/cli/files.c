@@ -65,7 +65,10 @@ thaw_status check_files(call *this_call) {
     if (count_inputs(this_call, NULL) > 1) {
         return MISUSE(this_call, "only one input can be - (standard input)");
     }
-    for (int id = 0; id < OPTION_COUNT; id++) {
+    if (this_call->context.team && count_inputs(this_call, NULL) > 0) {
+        return MISUSE(this_call, "several processes cannot share standard input; name a file");
+    }
+    for (int id = 0; id < OPTION_COUNT && is_first_process(this_call); id++) {
         const char *path = value_of(this_call, id);
         if (path && option_specs[id].kind == VALUE_OUTPUT && !is_standard(path)) {
             STEP(check_output(this_call, path));

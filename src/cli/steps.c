@@ -21,6 +21,7 @@ thaw_status read_events(call *this_call, option_id id, thaw_data *data) {
     thaw_strings paths = this_call->values[id];
     for (int64_t at = 0; at < paths.count; at++) {
         thaw_read_options options = read_options(this_call, id, paths.at[at]);
+        options.takes_share = id == OPERAND_RATINGS;
         STEP(thaw_data_read_events(&this_call->context, data, paths.at[at], &options));
     }
     return THAW_OK;
@@ -98,12 +99,15 @@ thaw_format result_format(const call *this_call) {
         return value_is(this_call, OPTION_FORMAT, "json") ? THAW_JSON : THAW_CSV;
     }
     if (is_printed(this_call)) {
-        return isatty(STDOUT_FILENO) ? THAW_ALIGNED : THAW_CSV;
+        return isatty(STDOUT_FILENO) && !this_call->is_relayed ? THAW_ALIGNED : THAW_CSV;
     }
     return format_of_file(value_of(this_call, OPTION_OUTPUT));
 }
 
 thaw_status deliver_table(call *this_call, const thaw_table *table) {
+    if (!is_first_process(this_call)) {
+        return THAW_OK;
+    }
     if (is_printed(this_call)) {
         console_end_progress();
         return thaw_table_write(&this_call->context, table, result_format(this_call), stdout);

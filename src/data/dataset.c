@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/sort.h"
+#include "data/share.h"
 
 #include <math.h>
 
@@ -31,7 +32,9 @@ thaw_status number_ids(thaw_context *context, arena *memory, const names *arrive
     return THAW_OK;
 }
 
-static void measure_scale(const event_rows *events, feedback *meaning) {
+static void measure_scale(dataset *data) {
+    const event_rows *events = &data->events;
+    feedback *meaning = &data->meaning;
     double low = INFINITY;
     double high = -INFINITY;
     for (int64_t at = 0; at < sparse_count(&events->entries); at++) {
@@ -40,6 +43,7 @@ static void measure_scale(const event_rows *events, feedback *meaning) {
             high = MAX(high, events->entries.value[at]);
         }
     }
+    team_widen(data->owners.team, &low, &high);
     meaning->low = low <= high ? low : 0;
     meaning->high = low <= high ? high : 0;
 }
@@ -47,7 +51,7 @@ static void measure_scale(const event_rows *events, feedback *meaning) {
 /* Ids written differently in two files would otherwise leave the attributes silently unused. */
 static thaw_status check_attribute_ids(thaw_context *context, const dataset *data, thaw_side side) {
     SCRATCH(scratch);
-    bool *has_events = NULL;
+    int32_t *has_events = NULL;
     ALLOCATE(context, &scratch, has_events, count_of(data, side));
     for (int32_t user = 0; user < data->matrix.rows; user++) {
         sparse_row row = row_of(&data->matrix, user);
@@ -55,6 +59,7 @@ static thaw_status check_attribute_ids(thaw_context *context, const dataset *dat
             has_events[side == THAW_USERS ? user : row.index[at]] = true;
         }
     }
+    TEAM_MAX(data->owners.team, has_events, count_of(data, side));
     int32_t described = 0;
     int32_t active = 0;
     int32_t both = 0;
@@ -75,7 +80,7 @@ static thaw_status check_attribute_ids(thaw_context *context, const dataset *dat
 
 thaw_status dataset_build(thaw_context *context, arena *memory, const thaw_data *log,
                           const thaw_data_options *options, dataset *data) {
-    if (!log || log->count == 0) {
+    if (!log || team_total(log->team, log->count) == 0) {
         return FAIL(context, THAW_BAD_INPUT, "the data has no ratings or events");
     }
     *data = (dataset){.seed = options->seed};
@@ -100,17 +105,20 @@ thaw_status dataset_build(thaw_context *context, arena *memory, const thaw_data 
         numbers.count[side] = count_of(data, side);
     }
     TRY(check_types(context, options->types, data->attributes));
-    TRY(events_group(context, memory, log, &numbers, &data->meaning, &data->events));
-    data->merged = log->count - sparse_count(&data->events.entries);
+    TRY(log->team ? events_group_share(context, memory, log, &numbers, data)
+                  : events_group(context, memory, log, &numbers, &data->meaning, &data->events));
+    data->merged = team_total(log->team, log->count - sparse_count(&data->events.entries));
     TRY(events_set_aside(context, memory, &data->meaning, &data->events, &data->shown));
-    if (sparse_count(&data->events.entries) == 0) {
+    if (team_total(log->team, sparse_count(&data->events.entries)) == 0) {
         return FAIL(context, THAW_BAD_INPUT,
                     "every event weighs 0, so there is nothing to learn; --weight %s=1 makes them "
                     "count",
                     name_at(&data->meaning.kinds, 0));
     }
-    measure_scale(&data->events, &data->meaning);
+    measure_scale(data);
     TRY(events_to_matrix(context, memory, &data->events, &data->meaning, &data->matrix));
+    int64_t entries = sparse_count(&data->matrix);
+    data->entries_elsewhere = team_total(log->team, entries) - entries;
     TRY(check_attribute_ids(context, data, THAW_USERS));
     return check_attribute_ids(context, data, THAW_ITEMS);
 }

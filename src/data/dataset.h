@@ -4,6 +4,7 @@
  * is a fair and repeatable rule. */
 #pragma once
 
+#include "base/team.h"
 #include "data/events.h"
 #include "data/features.h"
 
@@ -20,7 +21,15 @@ typedef struct dataset {
     encoder encoders[2];
     sparse features[2];
     const struct deferred *unchecked; /* only in a large model from a file; see io/deferred.h */
+    /* Zero unless this is one process's share; see data/share.h. */
+    division owners; /* of the users */
+    int64_t entries_elsewhere;
 } dataset;
+
+/* Of the matrix, in all the processes. */
+static inline int64_t count_entries(const dataset *data) {
+    return sparse_count(&data->matrix) + data->entries_elsewhere;
+}
 
 static inline thaw_side other_side(thaw_side side) {
     return side == THAW_USERS ? THAW_ITEMS : THAW_USERS;

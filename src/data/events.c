@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "base/team.h"
 
 #include <math.h>
 
@@ -247,6 +248,8 @@ static void report_merges(thaw_context *context, const thaw_data *log, const ren
         ratings -=
             at < log->count - merged && (events->kind ? events->kind[at] : 0) == job->rating_kind;
     }
+    merged = team_total(log->team, merged);
+    ratings = team_total(log->team, ratings);
     if (ratings > 0) {
         notify(context, "merged %lld repeated rating%s of an item by a user; the latest counts",
                ratings, ratings > 1 ? "s" : "");

@@ -1,6 +1,7 @@
 #include "data/feedback.h"
 
 #include "base/numbers.h"
+#include "base/team.h"
 
 #include <float.h>
 #include <math.h>
@@ -96,7 +97,7 @@ static int64_t count_kind(const thaw_data *log, const char *kind) {
     for (int64_t at = 0; at < log->count; at++) {
         count += log->kind[at] == wanted;
     }
-    return count;
+    return team_total(log->team, count);
 }
 
 static int64_t count_weightless(const thaw_data *log, const feedback *meaning) {
@@ -114,14 +115,14 @@ static bool has_numbers(const thaw_data *log) {
     while (at < log->count && log->value[at] == 1) {
         at++;
     }
-    return at < log->count;
+    return team_total(log->team, at < log->count) > 0;
 }
 
 static thaw_status choose_type(thaw_context *context, const thaw_data *log, const char *asked,
                                feedback *meaning) {
     int64_t ratings = count_kind(log, RATING_KIND);
     if (!asked) {
-        int64_t telling = log->count - count_weightless(log, meaning);
+        int64_t telling = team_total(log->team, log->count) - count_weightless(log, meaning);
         meaning->type = 2 * ratings > telling ? FEEDBACK_RATINGS : FEEDBACK_IMPLICIT;
     } else if (strcmp(asked, "implicit") == 0) {
         meaning->type = FEEDBACK_IMPLICIT;

@@ -36,6 +36,7 @@ void thaw_data_free(thaw_data *data) {
     if (data) {
         arena_free(&data->id_memory[THAW_USERS]);
         arena_free(&data->id_memory[THAW_ITEMS]);
+        arena_free(&data->index_memory);
         arena_free(&data->value_memory);
         arena_free(&data->time_memory);
         arena_free(&data->memory);
@@ -77,6 +78,14 @@ thaw_kind thaw_kind_of(const char *event) {
     return kind;
 }
 
+thaw_status check_kind_count(thaw_context *context, int32_t count) {
+    if (count > MOST_KINDS) {
+        return FAIL(context, THAW_BAD_INPUT,
+                    "there are more than %d kinds of event; is this the right column?", MOST_KINDS);
+    }
+    return THAW_OK;
+}
+
 thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kind, int32_t *index) {
     const char *name = kind && *kind ? kind : UNNAMED_KIND;
     *index = data->count ? data->kind[data->count - 1] : -1;
@@ -84,18 +93,16 @@ thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kin
         return THAW_OK;
     }
     folded_name folded = fold_name(name);
-    if (names_count(&data->kinds) == MOST_KINDS && names_find(&data->kinds, folded.text) < 0) {
-        return FAIL(context, THAW_BAD_INPUT,
-                    "there are more than %d kinds of event; is this the right column?", MOST_KINDS);
-    }
+    TRY(check_kind_count(context,
+                         names_count(&data->kinds) + (names_find(&data->kinds, folded.text) < 0)));
     return names_add(context, &data->memory, &data->kinds, folded.text, index);
 }
 
 thaw_status log_reserve(thaw_context *context, thaw_data *data, int64_t more, bool with_times) {
     int64_t count = data->count + more;
-    RESERVE(context, &data->memory, data->index[THAW_USERS], count);
-    RESERVE(context, &data->memory, data->index[THAW_ITEMS], count);
-    RESERVE(context, &data->memory, data->kind, count);
+    RESERVE(context, &data->index_memory, data->index[THAW_USERS], count);
+    RESERVE(context, &data->index_memory, data->index[THAW_ITEMS], count);
+    RESERVE(context, &data->index_memory, data->kind, count);
     RESERVE(context, &data->value_memory, data->value, count);
     if (with_times || data->time) {
         int64_t first = data->time ? data->count : 0;

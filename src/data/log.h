@@ -26,6 +26,7 @@ typedef struct attribute_log {
 struct thaw_data {
     arena memory;
     arena id_memory[2]; /* by thaw_side, so that two threads can add ids at once */
+    arena index_memory;
     arena value_memory;
     arena time_memory;
     thaw_data
@@ -33,7 +34,7 @@ struct thaw_data {
     names ids[2];
     thaw_type id_type[2];
     int id_position[2]; /* the column, from 1 */
-    names kinds; /* as fold_name spells them */
+    names kinds;        /* as fold_name spells them */
     int64_t count;
     int32_t *index[2]; /* each event's user and item */
     uint8_t *kind;
@@ -42,6 +43,7 @@ struct thaw_data {
     attribute_log attributes[2];
     uint8_t *marks[2]; /* the thaw_marks of the first `marked` ids */
     int32_t marked[2];
+    const thaw_team *team; /* if the events are only this process's share; see data/share.h */
 };
 
 static inline int marks_of(const thaw_data *data, thaw_side side, int32_t index) {
@@ -56,6 +58,8 @@ static inline int32_t renumber(const int32_t *index_of, int32_t index) {
 /* Makes an id known even if nothing else is said of it. */
 THAW_CHECKED thaw_status log_add_id(thaw_context *context, thaw_data *data, thaw_side side,
                                     const char *id, int32_t *index);
+
+THAW_CHECKED thaw_status check_kind_count(thaw_context *context, int32_t count);
 
 /* A NULL or empty kind is the unnamed one. */
 THAW_CHECKED thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kind,

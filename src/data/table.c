@@ -1,5 +1,7 @@
 #include "data/table.h"
 
+#include "base/team.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -60,6 +62,59 @@ thaw_status table_add_row(thaw_context *context, thaw_table *table, const cell *
         }
     }
     table->rows++;
+    return THAW_OK;
+}
+
+static thaw_status receive_rows(thaw_context *context, thaw_table *table, int from) {
+    const thaw_team *team = context->team;
+    texts *strings = &table->strings;
+    int64_t sizes[3];
+    team->swap(team->host, (thaw_parcel){0}, (thaw_parcel){sizes, sizeof sizes, from});
+    RESERVE(context, table->memory, table->cells, (table->rows + sizes[0]) * table->column_count);
+    RESERVE(context, table->memory, strings->start, strings->count + sizes[1]);
+    RESERVE(context, table->memory, strings->bytes, strings->size + sizes[2]);
+    stored_cell *cells = table->cells + table->rows * table->column_count;
+    const thaw_parcel parcels[] = {
+        {cells, sizes[0] * table->column_count * (int64_t)sizeof *cells, from},
+        {strings->start + strings->count, sizes[1] * (int64_t)sizeof *strings->start, from},
+        {strings->bytes + strings->size, sizes[2], from}};
+    for (int at = 0; at < 3; at++) {
+        team->swap(team->host, (thaw_parcel){0}, parcels[at]);
+    }
+    for (int64_t at = 0; at < sizes[0] * table->column_count; at++) {
+        if (table->columns[at % table->column_count].type == THAW_TEXT) {
+            cells[at].text += strings->count;
+        }
+    }
+    for (int64_t at = 0; at < sizes[1]; at++) {
+        strings->start[strings->count++] += strings->size;
+    }
+    table->rows += sizes[0];
+    strings->size += sizes[2];
+    return THAW_OK;
+}
+
+static void send_rows(const thaw_team *team, const thaw_table *table) {
+    const texts *strings = &table->strings;
+    int64_t sizes[] = {table->rows, strings->count, strings->size};
+    const thaw_parcel parcels[] = {
+        {sizes, sizeof sizes},
+        {table->cells, table->rows * table->column_count * (int64_t)sizeof *table->cells},
+        {strings->start, strings->count * (int64_t)sizeof *strings->start},
+        {strings->bytes, strings->size}};
+    for (int at = 0; at < 4; at++) {
+        team->swap(team->host, parcels[at], (thaw_parcel){0});
+    }
+}
+
+thaw_status table_collect(thaw_context *context, thaw_table *table) {
+    if (team_rank(context->team) > 0) {
+        send_rows(context->team, table);
+        return THAW_OK;
+    }
+    for (int from = 1; from < team_size(context->team); from++) {
+        TRY(receive_rows(context, table, from));
+    }
     return THAW_OK;
 }
 

@@ -21,5 +21,8 @@ THAW_CHECKED thaw_status table_begin(thaw_context *context, arena *memory, const
 /* Takes one cell for each column given to table_begin. */
 THAW_CHECKED thaw_status table_add_row(thaw_context *context, thaw_table *table, const cell *cells);
 
+/* Adds the rows of the other processes' tables, in the order of their ranks, to the first's. */
+THAW_CHECKED thaw_status table_collect(thaw_context *context, thaw_table *table);
+
 /* Hands the table to the user, along with everything else in its arena. */
 thaw_table *table_finish(thaw_table *table);

@@ -62,37 +62,50 @@ static thaw_status rotate_rows(void *shared, worker *self, int64_t first, int64_
     return THAW_OK;
 }
 
+/* A process needs only its own rows of both sides, and ends with all of the other side's. */
 static thaw_status rotate(thaw_context *context, half_sweep *job) {
+    const observations *seen = job->problem->seen;
+    const thaw_team *team = seen->owners.team;
+    int other = 1 - job->side;
+    int64_t floats = (int64_t)job->rotation.rows * job->rotation.stride;
     thaw_context alone = {.threads = 1}; /* threads only slow so small a matrix */
-    dense_gram(context, without_biases(job->problem, 1 - job->side), job->rotation);
+    dense_gram(context, own_rows(&seen[other], without_biases(job->problem, other)), job->rotation);
+    TEAM_ADD(team, job->rotation.at, floats);
     thaw_status status = dense_eigen(&alone, job->rotation, job->eigenvalues);
     if (status != THAW_OK) {
         return FAIL(context, status, "%s", alone.message);
     }
+    /* Another kind of CPU might give an eigenvector the other sign. */
+    team_broadcast(team, job->rotation.at, floats * (int64_t)sizeof(float), 0);
     for (int side = 0; side < 2; side++) {
-        job->rotating = without_biases(job->problem, side);
+        job->rotating = own_rows(&seen[side], without_biases(job->problem, side));
         TRY(parallel_run(context, &(parallel_loop){.count = job->rotating.rows,
                                                    .grain = ROTATED_AT_ONCE,
                                                    .shared = job,
                                                    .begin = begin_rotating,
                                                    .body = rotate_rows}));
     }
+    gather_rows(&seen[other], job->problem->factors[other]);
     return THAW_OK;
 }
 
 static void measure_diagonal(const half_sweep *job) {
+    const division *owners = &job->problem->seen[1 - job->side].owners;
     dense others = job->problem->factors[1 - job->side];
+    span own = own_block(owners, others.rows);
     const float *masses = job->masses[1 - job->side];
     float *restrict moments = job->moments;
     double total = 0;
     memset(moments, 0, (size_t)others.columns * sizeof *moments);
-    for (int32_t row = 0; row < others.rows; row++) {
+    for (int64_t row = own.first; row < own.end; row++) {
         const float *factors = dense_row(others, row);
         for (int32_t at = 0; at < others.columns; at++) {
             moments[at] += masses[row] * factors[at] * factors[at];
         }
         total += masses[row];
     }
+    TEAM_ADD(owners->team, job->moments, others.columns);
+    TEAM_ADD(owners->team, &total, 1);
     for (int32_t at = 0; at < others.columns; at++) {
         moments[at] = total > 0 ? (float)(moments[at] / total) : 0;
         job->diagonal[at] = job->problem->is_implicit ? MAX(job->eigenvalues[at], 0) : 0;
@@ -131,14 +144,14 @@ static thaw_status improve_rows(void *shared, worker *self, int64_t first, int64
 
 void als_penalties(const factor_problem *problem, int side, float regularisation,
                    float *penalties) {
-    const sparse *pattern = &problem->seen[side].pattern;
+    const observations *seen = &problem->seen[side];
     double active = 0;
-    for (int32_t row = 0; row < pattern->rows; row++) {
-        active += row_of(pattern, row).count > 0;
+    for (int32_t row = 0; row < seen->pattern.rows; row++) {
+        active += count_in(seen, row) > 0;
     }
-    double usual = MAX((double)sparse_count(pattern), 1) / MAX(active, 1);
-    for (int32_t row = 0; row < pattern->rows; row++) {
-        double share = MAX(row_of(pattern, row).count, 1) / usual;
+    double usual = MAX((double)count_seen(seen), 1) / MAX(active, 1);
+    for (int32_t row = 0; row < seen->pattern.rows; row++) {
+        double share = MAX(count_in(seen, row), 1) / usual;
         penalties[row] =
             regularisation * (problem->is_implicit ? 1 : USUAL_PENALTY * (float)sqrt(share));
     }
@@ -170,25 +183,41 @@ static thaw_status prepare(thaw_context *context, arena *memory, float regularis
     return THAW_OK;
 }
 
+static thaw_status solve_side(thaw_context *context, half_sweep *job, int32_t half) {
+    const factor_problem *problem = job->problem;
+    TRY(report_progress(context, "Factorising", half, 2 * (int64_t)problem->sweeps));
+    job->side = half % 2 ? THAW_USERS : THAW_ITEMS;
+    job->is_last = half == 2 * problem->sweeps - 1;
+    job->reach = half < 2 || job->is_last ? 1 : OVERSHOOT;
+    TRY(rotate(context, job));
+    measure_diagonal(job);
+    return parallel_run_own(context, &problem->seen[job->side].owners,
+                            &(parallel_loop){.count = problem->factors[job->side].rows,
+                                             .grain = 32,
+                                             .shared = job,
+                                             .begin = begin_improving,
+                                             .body = improve_rows});
+}
+
 /* Users go last, and further, so that their factors are those that their histories would give. */
 thaw_status als_fit(thaw_context *context, const factor_problem *problem, float regularisation) {
     SCRATCH(scratch);
+    const sweep_keeper *keeper = problem->keeper;
     half_sweep job = {.problem = problem};
-    int32_t halves = 2 * problem->sweeps;
+    int32_t done = 0;
+    carried state = {&done};
+    carry_matrix(&state, problem->factors[THAW_USERS]);
+    carry_matrix(&state, problem->factors[THAW_ITEMS]);
     TRY(prepare(context, &scratch, regularisation, &job));
     initialise_factors(problem, 0.1F);
-    for (int32_t half = 0; half < halves; half++) {
-        TRY(report_progress(context, "Factorising", half, halves));
-        job.side = half % 2 ? THAW_USERS : THAW_ITEMS;
-        job.is_last = half == halves - 1;
-        job.reach = half < 2 || job.is_last ? 1 : OVERSHOOT;
-        TRY(rotate(context, &job));
-        measure_diagonal(&job);
-        TRY(parallel_run(context, &(parallel_loop){.count = problem->factors[job.side].rows,
-                                                   .grain = 32,
-                                                   .shared = &job,
-                                                   .begin = begin_improving,
-                                                   .body = improve_rows}));
+    TRY(keeper ? keeper->resume(keeper, &state) : THAW_OK);
+    while (done < problem->sweeps) {
+        TRY(solve_side(context, &job, 2 * done));
+        TRY(solve_side(context, &job, 2 * done + 1));
+        if (++done == problem->sweeps || keeper) {
+            gather_rows(&problem->seen[THAW_USERS], problem->factors[THAW_USERS]);
+        }
+        TRY(keeper ? keeper->save(keeper, &state) : THAW_OK);
     }
     return THAW_OK;
 }

@@ -23,6 +23,7 @@ typedef struct chain_side {
     regression prior; /* its residuals are the sample less the prior mean */
     float *variances; /* of those residuals */
     dense precision;
+    random_stream stream; /* for the prior */
     int32_t longest;
     int32_t active;
 } chain_side;
@@ -36,6 +37,7 @@ typedef struct chain {
     double mean_sharpness;
     int32_t sweep;
     int side;
+    int turn;    /* at sampling the priors */
     float share; /* of this sweep in the averages; 0 while burning in */
 } chain;
 
@@ -132,21 +134,15 @@ static void sum_squares(dense matrix, float *restrict sums) {
     }
 }
 
-/* The two sides' priors do not depend on each other, so each can have a thread. */
-static thaw_status sample_priors(void *shared, worker *self, int64_t side, int64_t end) {
-    (void)self;
-    (void)end;
-    chain *run = shared;
+static void sample_variances(const chain *run, int side) {
     const chain_side *own = &run->sides[side];
     const regression *prior = &own->prior;
-    random_stream stream = stream_for(run, (int)side, -1);
-    regression_sweep(prior, &stream, own->variances);
+    random_stream stream = own->stream;
     sum_squares(prior->residuals, own->variances);
     for (int32_t at = 0; at < own->sample.columns; at++) {
         double precision =
             random_gamma(&stream, 1 + own->active / 2.0, FACTOR_RATE + own->variances[at] / 2.0);
-        own->variances[at] =
-            is_unit(run, (int)side, at) ? 1 / UNIT_PRECISION : (float)(1 / precision);
+        own->variances[at] = is_unit(run, side, at) ? 1 / UNIT_PRECISION : (float)(1 / precision);
     }
     for (int32_t group = 0; group < prior->groups; group++) {
         int32_t count = prior->first[group + 1] - prior->first[group];
@@ -159,6 +155,58 @@ static thaw_status sample_priors(void *shared, worker *self, int64_t side, int64
             penalties[at] =
                 own->variances[at] *
                 (float)random_gamma(&stream, 1 + count / 2.0, WEIGHT_RATE + penalties[at] / 2.0);
+        }
+    }
+}
+
+/* A prior's weights are drawn in order, and a membership's weight needs a row of the other side. So
+ * the processes that hold those rows take turns. Implicit feedback has no memberships. */
+static int count_turns(const chain *run) {
+    return run->problem->is_implicit ? 1 : team_size(run->problem->seen->owners.team);
+}
+
+/* The two sides' priors do not depend on each other, so each can have a thread. */
+static thaw_status take_turn(void *shared, worker *self, int64_t side, int64_t end) {
+    (void)self;
+    (void)end;
+    chain *run = shared;
+    chain_side *own = &run->sides[side];
+    const division *members = &run->problem->seen[1 - side].owners;
+    bool is_last = run->turn == count_turns(run) - 1;
+    if (holder_of(members, run->turn) != team_rank(members->team)) {
+        return THAW_OK;
+    }
+    span steps = {run->turn > 0 ? 1 + members->first[run->turn] : 0,
+                  is_last ? own->prior.weights.rows : 1 + members->first[run->turn + 1]};
+    regression_sweep_part(&own->prior, steps, &own->stream, own->variances);
+    if (is_last) {
+        sample_variances(run, (int)side);
+    }
+    return THAW_OK;
+}
+
+static void carry_prior(carried *state, chain_side *own) {
+    carry_matrix(state, own->prior.residuals);
+    carry_matrix(state, own->prior.weights);
+    carry_matrix(state, own->prior.penalties);
+    carry(state, own->variances, (size_t)own->sample.columns * sizeof *own->variances);
+    carry(state, &own->stream, sizeof own->stream);
+}
+
+static thaw_status sample_priors(thaw_context *context, chain *run) {
+    for (int side = 0; side < 2; side++) {
+        run->sides[side].stream = stream_for(run, side, -1);
+    }
+    for (run->turn = 0; run->turn < count_turns(run); run->turn++) {
+        TRY(parallel_run(context, &(parallel_loop){.count = 2, .shared = run, .body = take_turn}));
+        for (int side = 0; side < 2; side++) {
+            const division *members = &run->problem->seen[1 - side].owners;
+            carried prior = {0};
+            carry_prior(&prior, &run->sides[side]);
+            for (int at = 0; at < prior.count; at++) {
+                team_broadcast(members->team, prior.parts[at].bytes, prior.parts[at].size,
+                               holder_of(members, run->turn));
+            }
         }
     }
     return THAW_OK;
@@ -185,18 +233,20 @@ static void set_precision(const chain *run) {
 
 static thaw_status open_side(thaw_context *context, arena *memory, chain *run, int side,
                              feature_table table) {
-    const sparse *pattern = &run->problem->seen[side].pattern;
+    const observations *seen = &run->problem->seen[side];
+    const sparse *pattern = &seen->pattern;
     chain_side *own = &run->sides[side];
     int32_t width = own->sample.columns;
     float *scale = NULL;
     ALLOCATE(context, memory, scale, pattern->rows);
     for (int32_t row = 0; row < pattern->rows; row++) {
-        scale[row] = row_of(pattern, row).count > 0 ? 1.0F : 0.0F;
-        own->active += row_of(pattern, row).count > 0;
+        scale[row] = count_in(seen, row) > 0 ? 1.0F : 0.0F;
+        own->active += count_in(seen, row) > 0;
         own->longest = MAX(own->longest, row_of(pattern, row).count);
     }
     table.row_scale = scale;
     table.memberships = run->problem->is_implicit ? NULL : &run->problem->seen[1 - side].pattern;
+    table.holders = table.memberships ? holders_of(seen) : NULL;
     TRY(regression_open(context, memory, &table, width, &own->prior));
     TRY(dense_allocate(context, memory, width, width, &own->precision));
     ALLOCATE(context, memory, own->variances, own->sample.stride);
@@ -224,11 +274,11 @@ static thaw_status open_chain(thaw_context *context, arena *memory,
     TRY(open_side(context, memory, run, THAW_ITEMS, attributes[THAW_ITEMS]));
     double weight = 0;
     for (int64_t at = 0; at < sparse_count(&users->pattern); at++) {
-        weight +=
-            users->weight[users->shares_weights ? 0 : at] / (double)sparse_count(&users->pattern);
+        weight += users->weight[users->shares_weights ? 0 : at] / (double)count_seen(users);
     }
-    double density = (double)sparse_count(&users->pattern) / run->sides[THAW_USERS].active /
-                     run->sides[THAW_ITEMS].active;
+    TEAM_ADD(holders_of(users), &weight, 1);
+    double density =
+        (double)count_seen(users) / run->sides[THAW_USERS].active / run->sides[THAW_ITEMS].active;
     double sharpness = MIN(IMPLICIT_SHARPNESS, DENSE_SHARPNESS / density);
     run->mean_sharpness = start.is_implicit ? sharpness / (1 + weight) : 1.5;
     ALLOCATE(context, memory, run->sharpness, users->pattern.rows);
@@ -239,22 +289,30 @@ static thaw_status open_chain(thaw_context *context, arena *memory,
 }
 
 static thaw_status sweep(thaw_context *context, chain *run) {
-    const sparse *users = &run->problem->seen[THAW_USERS].pattern;
+    const observations *users = &run->problem->seen[THAW_USERS];
     for (run->side = 0; run->side < 2; run->side++) {
+        const observations *seen = &run->problem->seen[run->side];
+        const chain_side *own = &run->sides[run->side];
         set_precision(run);
-        TRY(parallel_run(context, &(parallel_loop){.count = run->sides[run->side].sample.rows,
-                                                   .grain = 32,
-                                                   .shared = run,
-                                                   .begin = begin_rows,
-                                                   .body = sample_rows}));
+        TRY(parallel_run_own(context, &seen->owners,
+                             &(parallel_loop){.count = own->sample.rows,
+                                              .grain = 32,
+                                              .shared = run,
+                                              .begin = begin_rows,
+                                              .body = sample_rows}));
+        gather_rows(seen, own->sample);
+        gather_rows(seen, own->prior.residuals);
+        if (run->side == THAW_USERS) {
+            team_gather(&users->owners, run->sharpness, sizeof *run->sharpness);
+            team_gather(&users->owners, run->result->noise, sizeof *run->result->noise);
+        }
     }
     double total = 0;
-    for (int32_t user = 0; user < users->rows; user++) {
-        total += row_of(users, user).count ? run->sharpness[user] : 0;
+    for (int32_t user = 0; user < users->pattern.rows; user++) {
+        total += count_in(users, user) ? run->sharpness[user] : 0;
     }
     run->mean_sharpness = MIN(total / run->sides[THAW_USERS].active, 100);
-    return parallel_run(context,
-                        &(parallel_loop){.count = 2, .shared = run, .body = sample_priors});
+    return sample_priors(context, run);
 }
 
 /* The model does not change when both sides are rotated, so the chain drifts through rotations and
@@ -304,19 +362,39 @@ static thaw_status add_to_averages(thaw_context *context, const chain *run) {
     return THAW_OK;
 }
 
+static carried state_of(chain *run) {
+    size_t users = (size_t)run->sides[THAW_USERS].sample.rows;
+    carried state = {&run->sweep};
+    for (int side = 0; side < 2; side++) {
+        carry_prior(&state, &run->sides[side]);
+        carry_matrix(&state, run->sides[side].sample);
+        carry_matrix(&state, run->problem->factors[side]);
+        carry_matrix(&state, run->result->variances[side]);
+    }
+    carry(&state, run->sharpness, users * sizeof *run->sharpness);
+    carry(&state, run->result->noise, users * sizeof *run->result->noise);
+    carry(&state, &run->mean_sharpness, sizeof run->mean_sharpness);
+    return state;
+}
+
 thaw_status gibbs_fit(thaw_context *context, const factor_problem *problem,
                       const feature_table attributes[2], const posterior *result) {
     SCRATCH(scratch);
     chain run = {.problem = problem, .result = result};
     TRY(open_chain(context, &scratch, attributes, &run));
     int32_t burn_in = problem->sweeps / 4;
-    for (; run.sweep < problem->sweeps; run.sweep++) {
+    const sweep_keeper *keeper = problem->keeper;
+    carried state = state_of(&run);
+    TRY(keeper ? keeper->resume(keeper, &state) : THAW_OK);
+    while (run.sweep < problem->sweeps) {
         TRY(report_progress(context, "Sampling factors", run.sweep, problem->sweeps));
         run.share = run.sweep < burn_in ? 0 : 1 / (float)(problem->sweeps - burn_in);
         TRY(sweep(context, &run));
         if (run.share > 0) {
             TRY(add_to_averages(context, &run));
         }
+        run.sweep++;
+        TRY(keeper ? keeper->save(keeper, &state) : THAW_OK);
     }
     for (int side = 0; side < 2; side++) {
         dense squares = result->variances[side];

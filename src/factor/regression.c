@@ -35,6 +35,7 @@ static thaw_status fill_columns(thaw_context *context, arena *memory, const feat
     for (int64_t at = 0; at < memberships; at++) {
         counts[table->memberships->index[at]]++;
     }
+    TEAM_ADD(table->holders, counts, rows);
     for (int32_t column = 0; column < fit->weights.rows; column++) {
         fit->start[column + 1] = fit->start[column];
         sparse_row entries = column < intercept ? row_of(&by_feature, column)
@@ -100,13 +101,22 @@ static void update_column(const regression *fit, int32_t column, const float *pe
 }
 
 /* The intercept goes first, so that the features need not explain the mean. */
-void regression_sweep(const regression *fit, random_stream *stream, const float *variances) {
+void regression_sweep_part(const regression *fit, span steps, random_stream *stream,
+                           const float *variances) {
+    int64_t step = 0;
     for (int32_t next = 0; next < fit->groups; next++) {
         int32_t group = (next + fit->groups - 2) % fit->groups;
         for (int32_t column = fit->first[group]; column < fit->first[group + 1]; column++) {
-            update_column(fit, column, dense_row(fit->penalties, group), stream, variances);
+            if (step >= steps.first && step < steps.end) {
+                update_column(fit, column, dense_row(fit->penalties, group), stream, variances);
+            }
+            step++;
         }
     }
+}
+
+void regression_sweep(const regression *fit, random_stream *stream, const float *variances) {
+    regression_sweep_part(fit, (span){0, fit->weights.rows}, stream, variances);
 }
 
 /* The last PROBES targets are random signs. How much of them a group manages to fit estimates its

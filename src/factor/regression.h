@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "base/team.h"
 #include "data/sparse.h"
 #include "kernel/kernels.h"
 
@@ -14,6 +15,7 @@ typedef struct feature_table {
     /* Optional: a further group, in which each row has 1 / sqrt(its count) at each of its entries.
      * It is given transposed. */
     const sparse *memberships;
+    const thaw_team *holders; /* if each of these processes has only some rows of `memberships` */
 } feature_table;
 
 /* The columns are the features, the intercept (a group of its own), then the memberships. */
@@ -38,6 +40,10 @@ THAW_CHECKED thaw_status regression_open(thaw_context *context, arena *memory,
 /* Updates each column's weights in turn, and the residuals with them. O(entries x targets). With a
  * stream it draws them instead, given each target's residual variance: a Gibbs sweep. */
 void regression_sweep(const regression *fit, random_stream *stream, const float *variances);
+
+/* Some steps of that sweep. Its order is the intercept, the memberships, then the features. */
+void regression_sweep_part(const regression *fit, span steps, random_stream *stream,
+                           const float *variances);
 
 /* Ridge regression with nothing to tune: each group's penalty maximises the evidence. `weights` has
  * a row for each feature and one for the intercept. *optimism receives the ratio of the squared

@@ -50,12 +50,12 @@ void solve_row(const kernels *kernel, const row_terms *terms, const float *noise
 
 void initialise_factors(const factor_problem *problem, float spread) {
     for (int side = 0; side < 2; side++) {
-        const sparse *pattern = &problem->seen[side].pattern;
+        const observations *seen = &problem->seen[side];
         dense factors = problem->factors[side];
-        for (int32_t row = 0; row < pattern->rows; row++) {
+        for (int32_t row = 0; row < seen->pattern.rows; row++) {
             random_stream stream = random_open(problem->seed, (uint64_t)row * 2 + (uint64_t)side);
             float *own = dense_row(factors, row);
-            for (int32_t at = 0; row_of(pattern, row).count && at < factors.columns; at++) {
+            for (int32_t at = 0; count_in(seen, row) && at < factors.columns; at++) {
                 own[at] = spread * random_normal(&stream);
             }
             if (problem->has_biases) {

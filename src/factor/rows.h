@@ -7,6 +7,7 @@
  * cell adds its weight, and its pull is (1 + weight) x preference. */
 #pragma once
 
+#include "base/team.h"
 #include "data/sparse.h"
 #include "kernel/kernels.h"
 
@@ -18,11 +19,74 @@ typedef struct observations {
     /* Where all are alike, every row reads them from the start, and the longest sets the size. */
     bool shares_weights;
     bool shares_pulls;
+    division owners; /* which process solves each row */
+    /* Where `pattern` has only this process's rows: the offsets that all the rows would have. */
+    int64_t *whole_start;
 } observations;
+
+static inline const int64_t *offsets_of(const observations *seen) {
+    return seen->whole_start ? seen->whole_start : seen->pattern.start;
+}
+
+/* These count in all the processes. */
+static inline int32_t count_in(const observations *seen, int32_t row) {
+    return (int32_t)(offsets_of(seen)[row + 1] - offsets_of(seen)[row]);
+}
+
+static inline int64_t count_seen(const observations *seen) {
+    return offsets_of(seen)[seen->pattern.rows];
+}
+
+/* The processes over which a sum of entries is spread, or NULL if each has them all. */
+static inline const thaw_team *holders_of(const observations *seen) {
+    return seen->whole_start ? seen->owners.team : NULL;
+}
+
+/* The rows that this process solves, of a matrix with one for each of the pattern's. */
+static inline dense own_rows(const observations *seen, dense matrix) {
+    span own = own_block(&seen->owners, matrix.rows);
+    return dense_rows(matrix, (int32_t)own.first, (int32_t)span_length(own));
+}
+
+/* Fetches the other processes' rows of such a matrix. */
+static inline void gather_rows(const observations *seen, dense matrix) {
+    team_gather(&seen->owners, matrix.at, matrix.stride * (int64_t)sizeof *matrix.at);
+}
 
 /* The other side's. */
 THAW_CHECKED thaw_status observations_transpose(thaw_context *context, arena *memory,
                                                 const observations *seen, observations *transposed);
+
+/* Makes the items' observations from the users', and divides both sides' rows among the context's
+ * team. If `users` has a team, the users are divided already and only this process's are given. */
+THAW_CHECKED thaw_status observations_divide(thaw_context *context, arena *memory,
+                                             const division *users, observations seen[2]);
+
+enum { MOST_CARRIED = 24 };
+
+/* All that a solver carries from one sweep to the next. */
+typedef struct carried {
+    int32_t *done; /* sweeps */
+    int count;
+    struct carried_part {
+        void *bytes;
+        int64_t size;
+    } parts[MOST_CARRIED];
+} carried;
+
+static inline void carry(carried *state, void *bytes, size_t size) {
+    state->parts[state->count++] = (struct carried_part){bytes, (int64_t)size};
+}
+
+static inline void carry_matrix(carried *state, dense matrix) {
+    carry(state, matrix.at, (size_t)matrix.rows * (size_t)matrix.stride * sizeof *matrix.at);
+}
+
+/* Saves a solver's state after each sweep, and before the first puts back any that it has. */
+typedef struct sweep_keeper {
+    thaw_status (*resume)(const struct sweep_keeper *self, carried *state);
+    thaw_status (*save)(const struct sweep_keeper *self, carried *state);
+} sweep_keeper;
 
 /* Both sides of a factorisation, by thaw_side. With biases a user is (bias, 1, ...) and an item
  * (1, bias, ...), so that their product includes both. */
@@ -32,7 +96,8 @@ typedef struct factor_problem {
     bool has_biases;
     uint64_t seed;
     int32_t sweeps;
-    dense factors[2]; /* the result */
+    dense factors[2];           /* the result */
+    const sweep_keeper *keeper; /* optional */
 } factor_problem;
 
 /* The column that holds 1 on that side, where there are biases; the other is the side's bias. */

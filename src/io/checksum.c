@@ -16,14 +16,21 @@ int64_t count_pieces(const summed_bytes *section) {
 }
 
 /* Seeded with the name and the place, so that two pieces cannot be exchanged. */
-static number_text sum_of(const summed_bytes *section, int64_t piece) {
+static number_text sum_from(const summed_bytes *section, int64_t first, int64_t piece) {
     number_text sum;
-    int64_t first = piece * PIECE_BYTES;
     uint64_t bits = XXH3_64bits_withSeed(first ? section->bytes + first : section->bytes,
                                          (size_t)MIN(PIECE_BYTES, section->size - first),
                                          hash_text(section->name.text, 0) + (uint64_t)piece);
     snprintf(sum.text, sizeof sum.text, "%016" PRIx64, bits);
     return sum;
+}
+
+static number_text sum_of(const summed_bytes *section, int64_t piece) {
+    return sum_from(section, piece * PIECE_BYTES, piece);
+}
+
+void sum_piece(const summed_bytes *alone, int64_t piece) {
+    memcpy(alone->sums + piece * SUM_DIGITS, sum_from(alone, 0, piece).text, SUM_DIGITS);
 }
 
 static thaw_status write_sums(void *shared, worker *self, int64_t first, int64_t end) {

@@ -19,6 +19,9 @@ typedef struct summed_bytes {
 /* At least 1. */
 int64_t count_pieces(const summed_bytes *section);
 
+/* Writes one piece's sum at its place in `sums`. Here `bytes` and `size` are that piece's alone. */
+void sum_piece(const summed_bytes *alone, int64_t piece);
+
 /* Sets `sums`. */
 THAW_CHECKED thaw_status sum_pieces(thaw_context *context, arena *memory, summed_bytes *section);
 

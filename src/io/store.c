@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "data/texts.h"
+#include "io/divided.h"
 #include "io/replace.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ typedef struct section {
     int64_t count;
     const void *bytes;
     const char *sums; /* when saving */
+    division held;    /* when saving, if `bytes` has only this process's part */
 } section;
 
 typedef struct sections {
@@ -181,7 +183,12 @@ thaw_status store_array(store file, const char *name, element type, void *addres
     sections *all = file.sections;
     memcpy(&part.bytes, address_of_pointer, sizeof part.bytes);
     summed_bytes summed = {part.name, part.bytes, size_of(&part)};
-    TRY(sum_pieces(file.context, file.memory, &summed));
+    if (file.holders) {
+        TRY(divide_as_held(file.context, file.memory, file.holders, summed.size, &part.held));
+        part.count = part.held.first[file.holders->size] / elements[type].size;
+    }
+    TRY(file.holders ? divided_sum(file.context, file.memory, &part.held, &summed)
+                     : sum_pieces(file.context, file.memory, &summed));
     part.sums = summed.sums;
     RESERVE(file.context, file.memory, all->list, all->count + 1);
     all->list[all->count++] = part;
@@ -256,6 +263,19 @@ static bool fill_header(sections *all) {
     return !failures;
 }
 
+/* All but the first process of a team have no stream, and only send it their parts. */
+static thaw_status write_body(thaw_context *context, const sections *all, FILE *stream) {
+    for (const section *part = all->list; part < all->list + all->count; part++) {
+        TRY(report_progress(context, "Saving", part - all->list, all->count));
+        if (part->held.team) {
+            TRY(divided_write(context, &part->held, part->bytes, stream));
+        } else if (stream && part->count > 0) {
+            fwrite(part->bytes, (size_t)size_of(part), 1, stream);
+        }
+    }
+    return THAW_OK;
+}
+
 static thaw_status write_sections(thaw_context *context, const void *content, FILE *stream) {
     const sections *all = content;
     size_t text_size = json_dumpb(all->header, NULL, 0, JSON_COMPACT);
@@ -265,13 +285,7 @@ static thaw_status write_sections(thaw_context *context, const void *content, FI
         return FAIL(context, THAW_NO_MEMORY, "out of memory");
     }
     fprintf(stream, "%*s", (int)(size - text_size), "");
-    for (int at = 0; at < all->count; at++) {
-        TRY(report_progress(context, "Saving", at, all->count));
-        if (all->list[at].count > 0) {
-            fwrite(all->list[at].bytes, (size_t)size_of(&all->list[at]), 1, stream);
-        }
-    }
-    return THAW_OK;
+    return write_body(context, all, stream);
 }
 
 static ssize_t fill_sink(void *shared, const char *bytes, size_t size) {
@@ -300,6 +314,9 @@ static thaw_status save(thaw_context *context, const char *path, byte_sink *sink
     sections all = {0};
     TRY(describe((store){.context = context, .memory = &scratch, .sections = &all}, content));
     order_by_width(&all);
+    if (team_rank(context->team) > 0) {
+        return write_body(context, &all, NULL);
+    }
     thaw_status status = !fill_header(&all) ? FAIL(context, THAW_NO_MEMORY, "out of memory")
                          : sink             ? write_to_sink(context, &all, sink)
                                             : replace_file(context, path, write_sections, &all);

@@ -27,10 +27,12 @@ typedef struct store {
     /* Set by store_by_user: */
     const int64_t *user_start;
     int64_t user_width;
+    const thaw_team *holders; /* when saving: each array is these processes' own, end to end */
 } store;
 
 typedef thaw_status (*store_function)(store file, void *content);
 
+/* Of a team, every process calls this, and the first writes. */
 THAW_CHECKED thaw_status store_save(thaw_context *context, const char *path,
                                     store_function describe, void *content);
 

@@ -1,6 +1,7 @@
 #include "io/store_data.h"
 
 #include "base/numbers.h"
+#include "data/share.h"
 
 #include <math.h>
 
@@ -39,7 +40,14 @@ static thaw_status store_entries(store *file, sparse *matrix, sparse shape, bool
     if (file->is_loading) {
         *matrix = (sparse){.rows = shape.rows, .columns = shape.columns};
     }
-    STORE(*file, "start", matrix->start, (int64_t)shape.rows + 1);
+    store once = *file;
+    int64_t *start = NULL;
+    once.holders = NULL;
+    TRY(whole_offsets(file->context, file->memory, file->holders, matrix, &start));
+    STORE(once, "start", start, (int64_t)shape.rows + 1);
+    if (file->is_loading) {
+        matrix->start = start;
+    }
     bool is_valid = matrix->start[0] == 0;
     for (int32_t row = 0; is_valid && row < shape.rows; row++) {
         is_valid = matrix->start[row] <= matrix->start[row + 1] &&
@@ -92,10 +100,13 @@ static thaw_status store_feedback(store file, feedback *meaning) {
 static thaw_status store_events(store file, const dataset *data, event_rows *events,
                                 int64_t least) {
     sparse shape = {count_of(data, THAW_USERS), count_of(data, THAW_ITEMS)};
+    file.holders = data->owners.team;
     TRY(store_entries(&file, &events->entries, shape, true));
     int64_t count = sparse_count(&events->entries);
     int32_t kinds = names_count(&data->meaning.kinds);
-    TRY(store_require(file, "value", count >= least && (count == 0 || events->entries.value)));
+    TRY(store_require(file, "value",
+                      team_total(file.holders, count) >= least &&
+                          (count == 0 || events->entries.value)));
     if (kinds > 1) {
         STORE(file, "kind", events->kind, count);
     }
@@ -108,8 +119,9 @@ static thaw_status store_events(store file, const dataset *data, event_rows *eve
 /* Where the matrix is not simply the events, a large one is stored, and a small one made again. */
 static thaw_status store_matrix(store file, dataset *data) {
     const sparse *events = &data->events.entries;
+    file.holders = data->owners.team;
     bool is_worth_storing = !file.is_loading && data->matrix.start != events->start &&
-                            sparse_count(events) > MOST_REMADE;
+                            team_total(file.holders, sparse_count(events)) > MOST_REMADE;
     if (store_has(file, "start", is_worth_storing ? events : NULL)) {
         TRY(store_entries(&file, &data->matrix, *events, true));
         TRY(store_require(file, "value", data->matrix.value));

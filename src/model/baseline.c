@@ -23,7 +23,7 @@ double baseline_user_bias(const baseline *base, sparse_row history) {
 }
 
 double noise_level(const baseline *base, const dataset *data) {
-    double entries = (double)sparse_count(&data->matrix);
+    double entries = (double)count_entries(data);
     return sqrt(entries / base->users) + sqrt(entries / base->items);
 }
 
@@ -50,20 +50,29 @@ static thaw_status allocate_items(thaw_context *context, arena *memory, baseline
 
 static void count_feedback(const dataset *data, baseline *base) {
     const sparse *matrix = &data->matrix;
-    double count = (double)sparse_count(matrix);
+    const thaw_team *team = data->owners.team;
+    double count = (double)count_entries(data);
+    /* Summing differences from one of the values makes the mean of equal values exact. */
+    double origin = sparse_count(matrix) > 0 ? matrix->value[0] : -INFINITY;
+    TEAM_MAX(team, &origin, 1);
     double sum = 0;
     double liked = 0;
     for (int64_t at = 0; at < sparse_count(matrix); at++) {
         base->raters[matrix->index[at]]++;
         base->likers[matrix->index[at]] += matrix->value[at] >= base->liked_from;
         liked += matrix->value[at] >= base->liked_from;
-        sum += matrix->value[at] - matrix->value[0];
+        sum += matrix->value[at] - origin;
     }
-    base->mean = matrix->value[0] + sum / count;
+    TEAM_ADD(team, base->raters, matrix->columns);
+    TEAM_ADD(team, base->likers, matrix->columns);
+    TEAM_ADD(team, &liked, 1);
+    TEAM_ADD(team, &sum, 1);
+    base->mean = origin + sum / count;
     base->liked_rate = (liked + 1) / (count + 2);
     for (int32_t user = 0; user < matrix->rows; user++) {
         base->users += row_of(matrix, user).count > 0;
     }
+    TEAM_ADD(team, &base->users, 1);
     for (int32_t item = 0; item < matrix->columns; item++) {
         base->popularity[item] = popularity_of(base, item, data);
         base->items += base->raters[item] > 0;
@@ -71,7 +80,8 @@ static void count_feedback(const dataset *data, baseline *base) {
 }
 
 /* One round of alternating least squares, items first. */
-static void sweep(const sparse *matrix, baseline *base) {
+static void sweep(const dataset *data, baseline *base) {
+    const sparse *matrix = &data->matrix;
     memset(base->item_bias, 0, (size_t)matrix->columns * sizeof *base->item_bias);
     for (int32_t user = 0; user < matrix->rows; user++) {
         sparse_row row = row_of(matrix, user);
@@ -80,6 +90,7 @@ static void sweep(const sparse *matrix, baseline *base) {
             base->item_bias[row.index[at]] += value_at(row, at) - expected;
         }
     }
+    TEAM_ADD(data->owners.team, base->item_bias, matrix->columns);
     for (int32_t item = 0; item < matrix->columns; item++) {
         base->item_bias[item] =
             damped_mean(base->item_bias[item], base->raters[item], base->damping.item);
@@ -89,7 +100,8 @@ static void sweep(const sparse *matrix, baseline *base) {
     }
 }
 
-static double residual_spread(const sparse *matrix, const baseline *base) {
+static double residual_spread(const dataset *data, const baseline *base) {
+    const sparse *matrix = &data->matrix;
     double squares = 0;
     for (int32_t user = 0; user < matrix->rows; user++) {
         sparse_row row = row_of(matrix, user);
@@ -99,7 +111,8 @@ static double residual_spread(const sparse *matrix, const baseline *base) {
             squares += residual * residual;
         }
     }
-    return squares > 0 ? sqrt(squares / (double)sparse_count(matrix)) : 1;
+    TEAM_ADD(data->owners.team, &squares, 1);
+    return squares > 0 ? sqrt(squares / (double)count_entries(data)) : 1;
 }
 
 thaw_status baseline_fit(thaw_context *context, arena *memory, const dataset *data,
@@ -113,9 +126,10 @@ thaw_status baseline_fit(thaw_context *context, arena *memory, const dataset *da
     }
     for (int round = 0; round < SWEEPS; round++) {
         TRY(report_progress(context, "Fitting biases", round, SWEEPS));
-        sweep(&data->matrix, fitted);
+        sweep(data, fitted);
     }
-    fitted->spread = residual_spread(&data->matrix, fitted);
+    fitted->spread = residual_spread(data, fitted);
+    team_gather(&data->owners, fitted->user_bias, sizeof *fitted->user_bias);
     return THAW_OK;
 }
 

@@ -42,7 +42,7 @@ THAW_CHECKED thaw_status baseline_extend(thaw_context *context, arena *memory,
 
 /* The mean number of raters of an item that has any. */
 static inline double mean_raters(const dataset *data, const baseline *base) {
-    return (double)sparse_count(&data->matrix) / (base->items > 0 ? base->items : 1);
+    return (double)count_entries(data) / (base->items > 0 ? base->items : 1);
 }
 
 /* The largest singular value to expect of pure noise in a matrix as full as the training one. A

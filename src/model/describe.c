@@ -41,6 +41,7 @@ static thaw_status add_kinds(fact_list facts, const dataset *data) {
             counts[both[which]->kind[at]]++;
         }
     }
+    TEAM_ADD(data->owners.team, &counts[0], MOST_KINDS);
     for (int32_t kind = 0; data->events.kind && kind < names_count(&meaning->kinds); kind++) {
         char *key = NULL;
         char *value = NULL;
@@ -58,7 +59,7 @@ static thaw_status add_feedback(fact_list facts, const dataset *data) {
     TRY(add_number(facts, "users", count_of(data, THAW_USERS)));
     TRY(add_number(facts, "items", count_of(data, THAW_ITEMS)));
     TRY(add_number(facts, has_ratings(data) ? "ratings" : "events",
-                   (double)sparse_count(&data->events.entries)));
+                   (double)team_total(data->owners.team, sparse_count(&data->events.entries))));
     TRY(add_number(facts, "duplicates merged", (double)data->merged));
     if (data->meaning.rating_kind >= 0) {
         char *scale = NULL;

@@ -56,6 +56,9 @@ static inline profile blank_item(int32_t index) {
 THAW_CHECKED thaw_status catalogue_open(const training *job, const profile *fresh,
                                         int32_t fresh_count, catalogue *items);
 
+/* What the processes of a team divide when they train a model. */
+typedef enum teamwork { DIVIDES_NOTHING, DIVIDES_WORK, DIVIDES_RATINGS } teamwork;
+
 typedef struct model_kind {
     const char *name;
     const char *summary;
@@ -66,6 +69,7 @@ typedef struct model_kind {
     /* Whether, once trained, it reads the rows only of users whose profiles it is given or who are
      * in a fresh item's history, or else calls check_users. Loading then leaves them unread. */
     bool is_lazy;
+    teamwork divides; /* only with DIVIDES_RATINGS is `fit` given a share of the data */
 
     /* Optional. */
     thaw_status (*fit)(const training *job, void *state);

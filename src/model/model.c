@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "data/share.h"
 #include "io/store_data.h"
 
 /* The model lives in its own arena. */
@@ -37,11 +38,20 @@ static thaw_status configure(thaw_context *context, thaw_model *model, const cha
                           &model->settings);
 }
 
+static thaw_status check_division(thaw_context *context, const model_kind *kind) {
+    if (context->team && kind->divides == DIVIDES_NOTHING) {
+        return FAIL(context, THAW_BAD_ARGUMENT,
+                    "training %s is not divided among processes; run it with thaw", kind->name);
+    }
+    return THAW_OK;
+}
+
 thaw_status thaw_train_check(thaw_context *context, const thaw_train_options *options) {
     thaw_model trial = {0};
     thaw_status status = configure(context, &trial, options->model, options->settings);
     arena_free(&trial.memory);
     TRY(status);
+    TRY(check_division(context, trial.kind));
     TRY(check_types(context, options->data.types, NULL));
     return feedback_check(context, &options->data);
 }
@@ -86,11 +96,17 @@ static thaw_status take_data(thaw_context *context, const thaw_data *data,
                              const thaw_train_options *options, thaw_model **model) {
     TRY(model_new(context, model));
     TRY(configure(context, *model, options->model, options->settings));
+    TRY(check_division(context, (*model)->kind));
     return dataset_build(context, &(*model)->memory, data, &options->data, &(*model)->data);
 }
 
 static thaw_status fit(thaw_context *context, const thaw_train_options *options,
                        thaw_model *model) {
+    if (model->data.owners.team && model->kind->divides != DIVIDES_RATINGS) {
+        notify(context, "%s divides its work among the processes, but each holds all the ratings",
+               model->kind->name);
+        TRY(dataset_gather(context, &model->memory, &model->data, INT64_MAX, &model->data));
+    }
     TRY(baseline_fit(context, &model->memory, &model->data, USUAL_DAMPING, &model->base));
     training job = {context, &model->memory, &model->data, &model->base};
     if (model->kind->fit) {

@@ -259,6 +259,7 @@ static thaw_status tabulate(thaw_context *context, listing *job, thaw_table **li
     for (int64_t list = 0; list < job->count; list++) {
         TRY(add_list(context, job, list, table));
     }
+    TRY(table_collect(context, table));
     *lists = table_finish(table);
     return THAW_OK;
 }
@@ -267,6 +268,11 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
     SCRATCH(scratch);
     listing job = {.source = source};
     TRY(set_askers(context, &scratch, &job));
+    division askers = {0};
+    TRY(divide_work(context, &scratch, context->team, (row_costs){job.count}, &askers));
+    span own = own_block(&askers, job.count);
+    job.ids += own.first;
+    job.count = span_length(own);
     TRY(set_rules(context, &scratch, &job));
     int64_t places = job.count * job.length;
     if (places > 1 << 20) {

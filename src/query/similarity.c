@@ -1,7 +1,7 @@
 /* Similarities straight from data, with no model. */
 #include "base/numbers.h"
 #include "base/parallel.h"
-#include "data/dataset.h"
+#include "data/share.h"
 #include "data/table.h"
 #include "similarity/search.h"
 
@@ -72,9 +72,12 @@ static thaw_status list_top(thaw_context *context, const comparing *job) {
     SCRATCH(scratch);
     neighbours found = {0};
     int32_t *order = NULL;
+    division rows = {0};
     TRY(search_all(context, &scratch, job->index, job->request->top, &found));
     TRY(names_alphabetical(context, &scratch, job->ids, &order));
-    for (int32_t next = 0; next < found.rows; next++) {
+    TRY(divide_work(context, &scratch, context->team, (row_costs){found.rows}, &rows));
+    span own = own_block(&rows, found.rows);
+    for (int64_t next = own.first; next < own.end; next++) {
         const scored *nearest = found.entries + (int64_t)order[next] * found.k;
         for (int32_t at = 0; at < found.count[order[next]]; at++) {
             TRY(add_row(context, job->table, name_at(job->ids, order[next]),
@@ -107,17 +110,22 @@ static thaw_status list_pairs(thaw_context *context, comparing *job) {
     const thaw_similarity_request *request = job->request;
     int64_t unknown = 0;
     ALLOCATE(context, &scratch, job->pairs, request->a.count);
-    TRY(parallel_run(context, &(parallel_loop){.stage = "Comparing",
-                                               .count = request->a.count,
-                                               .grain = 64,
-                                               .shared = job,
-                                               .begin = begin_pairs,
-                                               .body = compare_pairs}));
-    for (int64_t pair = 0; pair < request->a.count; pair++) {
+    division pairs = {0};
+    TRY(divide_work(context, &scratch, context->team, (row_costs){request->a.count}, &pairs));
+    TRY(parallel_run_own(context, &pairs,
+                         &(parallel_loop){.stage = "Comparing",
+                                          .count = request->a.count,
+                                          .grain = 64,
+                                          .shared = job,
+                                          .begin = begin_pairs,
+                                          .body = compare_pairs}));
+    span own = own_block(&pairs, request->a.count);
+    for (int64_t pair = own.first; pair < own.end; pair++) {
         unknown += job->pairs[pair].index < 0;
         TRY(add_row(context, job->table, request->a.at[pair], request->b.at[pair],
                     job->pairs[pair]));
     }
+    TEAM_ADD(context->team, &unknown, 1);
     if (unknown) {
         notify(context, "pairs with an unknown %s, left empty: %lld", side_name(request->between),
                (long long)unknown);
@@ -136,6 +144,7 @@ thaw_status thaw_similarity(thaw_context *context, const thaw_data *data,
     *similarities = NULL;
     TRY(check_request(context, request, &options.measure));
     TRY(dataset_build(context, &scratch, data, &request->data, &built));
+    TRY(dataset_gather(context, &scratch, &built, INT64_MAX, &built));
     options.missing = treatment_of(request->missing, &built);
     comparing job = {.request = request, .ids = &built.ids[request->between], .rows = built.matrix};
     if (request->between == THAW_ITEMS) {
@@ -144,6 +153,7 @@ thaw_status thaw_similarity(thaw_context *context, const thaw_data *data,
     TRY(search_open(context, &scratch, &job.rows, &options, &job.index));
     TRY(table_begin(context, &memory, headings, COUNT_OF(headings), &job.table));
     TRY(request->top ? list_top(context, &job) : list_pairs(context, &job));
+    TRY(table_collect(context, job.table));
     *similarities = table_finish(job.table);
     return THAW_OK;
 }

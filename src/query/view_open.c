@@ -217,6 +217,10 @@ static thaw_status open_view(thaw_context *context, const thaw_model *model, con
     SCRATCH(memory);
     thaw_view *made = NULL;
     *view = NULL;
+    if (model->data.owners.team || (extra && extra->team)) {
+        return FAIL(context, THAW_BAD_ARGUMENT,
+                    "this process has only a share of the data; save the model and load it");
+    }
     ALLOCATE(context, &memory, made, 1);
     *made = (thaw_view){.model = model,
                         .data = &model->data,

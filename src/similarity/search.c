@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "base/parallel.h"
+#include "base/team.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -195,13 +196,41 @@ static thaw_status compare_rows(void *shared, worker *self, int64_t first, int64
 static thaw_status finish_rows(void *shared, worker *self, int64_t first, int64_t end) {
     const all_pairs *job = shared;
     const thread_state *state = self->local;
-    for (int32_t row = (int32_t)first; row < end; row++) {
+    for (int64_t original = first; original < end; original++) {
+        int32_t row = job->index->position[original];
         if (job->index->strangers) {
             load_query(state->searcher, prepared_at(job->index, row));
             offer_strangers(state->searcher, row, &job->lists[row].kept);
         }
         best_sort(&job->lists[row].kept);
-        job->found->count[job->index->original[row]] = job->lists[row].kept.count;
+        job->found->count[original] = job->lists[row].kept.count;
+    }
+    return THAW_OK;
+}
+
+/* Any process may have found neighbours for any row, so each sends its lists to the rows' owners.
+ */
+static thaw_status merge_lists(thaw_context *context, const all_pairs *job, const division *rows) {
+    SCRATCH(scratch);
+    const thaw_team *team = rows->team;
+    const neighbours *found = job->found;
+    span own = block_of(rows, team->rank);
+    neighbours other = *found;
+    ALLOCATE(context, &scratch, other.count, span_length(own));
+    ALLOCATE(context, &scratch, other.entries, span_length(own) * found->k);
+    for (int32_t row = 0; row < found->rows; row++) {
+        found->count[job->index->original[row]] = job->lists[row].kept.count;
+    }
+    for (int round = 1; round < team->size; round++) {
+        team_swap_blocks(rows, round, found->count, other.count, sizeof *found->count);
+        team_swap_blocks(rows, round, found->entries, other.entries,
+                         found->k * (int64_t)sizeof *found->entries);
+        for (int64_t row = 0; row < span_length(own); row++) {
+            best *kept = &job->lists[job->index->position[own.first + row]].kept;
+            for (int32_t at = 0; at < other.count[row]; at++) {
+                best_offer(kept, other.entries[row * found->k + at]);
+            }
+        }
     }
     return THAW_OK;
 }
@@ -221,10 +250,16 @@ static thaw_status fill_lists(thaw_context *context, const search *index, neighb
                           .shared = &job,
                           .begin = begin_searching,
                           .body = compare_rows};
-    TRY(parallel_run(context, &loop));
+    division rows = {0};
+    TRY(divide_work(context, &scratch, context->team, (row_costs){found->rows}, &rows));
+    TRY(parallel_run_own(context, &rows, &loop));
+    TRY(rows.team ? merge_lists(context, &job, &rows) : THAW_OK);
     loop.stage = "ranking neighbours";
     loop.body = finish_rows;
-    return parallel_run(context, &loop);
+    TRY(parallel_run_own(context, &rows, &loop));
+    team_gather(&rows, found->count, sizeof *found->count);
+    team_gather(&rows, found->entries, found->k * (int64_t)sizeof *found->entries);
+    return THAW_OK;
 }
 
 thaw_status search_all(thaw_context *context, arena *memory, const search *index, int64_t k,

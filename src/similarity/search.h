@@ -59,7 +59,7 @@ typedef struct neighbours {
     scored *entries; /* rows x k; unused entries are zero */
 } neighbours;
 
-/* All pairs, on every thread. `k` is capped at the number of other rows. */
+/* All pairs, on every thread and process. `k` is capped at the number of other rows. */
 THAW_CHECKED thaw_status search_all(thaw_context *context, arena *memory, const search *index,
                                     int64_t k, neighbours *found);
 

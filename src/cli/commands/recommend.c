@@ -22,5 +22,6 @@ const command recommend_command = {
                        OPTION_EXPLAIN, VIEW_OPTIONS, RESULT_OPTIONS, WORK_OPTIONS),
     .required = OPTIONS(OPERAND_MODEL),
     .alternatives = OPTIONS(OPTION_USER, OPTION_FOR, OPTION_ALL, OPTION_LIKED),
+    .is_divided = true,
     .run = run,
 };

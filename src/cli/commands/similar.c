@@ -26,5 +26,6 @@ const command similar_command = {
                 OPTION_ATTR, LIST_OPTIONS, VIEW_OPTIONS, RESULT_OPTIONS, WORK_OPTIONS),
     .required = OPTIONS(OPERAND_MODEL),
     .alternatives = OPTIONS(OPTION_ITEM, OPTION_USER, OPTION_FOR, OPTION_ALL),
+    .is_divided = true,
     .run = run,
 };

@@ -30,5 +30,6 @@ const command similarity_command = {
     .required = OPTIONS(OPERAND_RATINGS, OPTION_BETWEEN),
     .alternatives = OPTIONS(OPTION_TOP, OPTION_PAIRS),
     .needs_alternative = true,
+    .is_divided = true,
     .run = run,
 };

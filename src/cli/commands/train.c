@@ -19,7 +19,7 @@ static thaw_status run(call *this_call) {
     console_begin_saving();
     STEP(thaw_model_save(context, this_call->model, value_of(this_call, OPTION_MODEL_OUTPUT)));
     console_end_progress();
-    if (!given(this_call, OPTION_QUIET)) {
+    if (!given(this_call, OPTION_QUIET) && is_first_process(this_call)) {
         /* The model is saved, and the exit status says so even if these facts cannot be shown. */
         thaw_status shown =
             thaw_table_write(&(thaw_context){0}, this_call->result, THAW_ALIGNED, stderr);
@@ -38,5 +38,6 @@ const command train_command = {
     .options = OPTIONS(OPERAND_RATINGS, OPTION_MODEL_OUTPUT, OPTION_MODEL, OPTION_SET,
                        INPUT_OPTIONS, OPTION_STRIP, OPTION_SEED, WORK_OPTIONS),
     .required = OPTIONS(OPERAND_RATINGS, OPTION_MODEL_OUTPUT),
+    .is_divided = true,
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "io/read/bytes.h"
 
 #include "base/numbers.h"
+#include "io/read/stretch.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -129,6 +130,10 @@ static thaw_status refuse_other_formats(input *file, const char *bytes, size_t c
 }
 
 thaw_status bytes_read(byte_source *source, char *bytes, int64_t room, int64_t *count) {
+    if (source->file->stretch) {
+        bool is_plain = archive_filter_count(source->archive) == 1 && !is_zip(source);
+        return is_plain ? stretch_read(source, bytes, room, count) : THAW_BAD_INPUT;
+    }
     for (*count = 0; *count < room && !source->is_ended;) {
         la_ssize_t got =
             archive_read_data(source->archive, bytes + *count, (size_t)(room - *count));
@@ -153,7 +158,7 @@ thaw_status bytes_read(byte_source *source, char *bytes, int64_t room, int64_t *
 }
 
 static thaw_status refuse_other_members(const byte_source *source, thaw_status status) {
-    char names[400] = "";
+    char listed[400] = "";
     int count = 0;
     int outcome = ARCHIVE_OK;
     for (const char *name = source->taken; name; name = next_member(source, &outcome)) {
@@ -161,14 +166,14 @@ static thaw_status refuse_other_members(const byte_source *source, thaw_status s
             strcmp(name, "mimetype") == 0) {
             return REFUSE(source->file, 0, "this is %s", workbook);
         }
-        size_t used = strlen(names);
+        size_t used = strlen(listed);
         if (count++ < MOST_LISTED) {
-            snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
+            snprintf(listed + used, sizeof listed - used, "%s%s", used ? ", " : "", name);
         }
     }
     if (count > 1) {
         return REFUSE(source->file, 0, "this zip holds %d files (%s%s); name one as FILE.zip/NAME",
-                      count, names, count > MOST_LISTED ? ", ..." : "");
+                      count, listed, count > MOST_LISTED ? ", ..." : "");
     }
     return status;
 }

@@ -2,9 +2,9 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "base/times.h"
-#include "data/log.h"
-#include "io/read/doubt.h"
+#include "data/share.h"
 #include "io/read/layout.h"
+#include "io/read/stretch.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,6 +42,7 @@ typedef struct event_file {
     int plain_kinds[2]; /* of an unnamed event and of a rating; -1 until one is met */
     undecided values;
     undecided moments;
+    const thaw_team *sifters; /* processes that each read every row, and keep some users' */
 } event_file;
 
 static thaw_status name_wide_items(event_file *job) {
@@ -92,7 +93,7 @@ static thaw_status recognise(input *file, void *shared, const table_top *top) {
     }
     if (job->found.is_wide) {
         job->found.column[ROLE_TIME] = NO_COLUMN;
-        return name_wide_items(job);
+        return file->stretch ? THAW_BAD_INPUT : name_wide_items(job); /* rows are counted */
     }
     job->times = job->found.column[ROLE_TIME] >= 0 ? find_time_code(job) : CODE_UNIX;
     return THAW_OK;
@@ -184,6 +185,10 @@ static thaw_status take_time(event_file *job, const text_row *row, double *time)
                         : THAW_OK;
 }
 
+static void forget_reading(undecided *open, int64_t event) {
+    open->count -= open->count > 0 && open->cells[open->count - 1].event == event;
+}
+
 static thaw_status stage(event_file *job, const char *user, const char *item, const char *kind,
                          bool is_rating) {
     thaw_data *data = job->data;
@@ -191,6 +196,11 @@ static thaw_status stage(event_file *job, const char *user, const char *item, co
     if (index < 0) {
         TRY(log_add_kind(job->file->context, data, is_rating ? RATING_KIND : kind, &index));
         job->plain_kinds[is_rating] = kind ? job->plain_kinds[is_rating] : index;
+    }
+    if (job->sifters && (int)(hash_text(user, 0) % job->sifters->size) != job->sifters->rank) {
+        forget_reading(&job->values, data->count + job->staged);
+        forget_reading(&job->moments, data->count + job->staged);
+        return THAW_OK;
     }
     data->kind[data->count + job->staged] = (uint8_t)index;
     job->ids[THAW_USERS][job->staged] = user;
@@ -237,7 +247,7 @@ static thaw_status take_wide(event_file *job, const text_row *row, arena *memory
     input *file = job->file;
     int column = job->found.column[ROLE_USER];
     char *user = column < 0 ? NULL : row->fields[column];
-    int64_t before = job->staged;
+    bool is_rated = false;
     job->wide_rows++;
     TRY(user ? THAW_OK
              : arena_print(file->context, memory, &user, "%lld", (long long)job->wide_rows));
@@ -247,9 +257,10 @@ static thaw_status take_wide(event_file *job, const text_row *row, arena *memory
         if (!is_unrated(file, cell)) {
             TRY(read_value(job, cell, "rating", &job->data->value[job->data->count + job->staged]));
             TRY(stage(job, user, name_at(&job->wide_items, item), NULL, true));
+            is_rated = true;
         }
     }
-    if (job->staged == before) {
+    if (!is_rated) {
         skip_row(file, *user ? SKIP_NO_VALUE : SKIP_NO_ID, row->line);
     }
     return THAW_OK;
@@ -304,20 +315,42 @@ static void apply_reading(const undecided *open, answer reading, double *values)
     }
 }
 
+static thaw_status take_share(event_file *job, const row_reader *reader) {
+    thaw_context *context = job->file->context;
+    thaw_data *data = job->data;
+    const event_file fresh = *job;
+    bool is_read = false;
+    if (names_count(&data->ids[THAW_USERS]) + names_count(&data->ids[THAW_ITEMS]) > 0) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "a share can be read only into empty data");
+    }
+    doubt *const doubts[] = {&job->values.column, &job->moments.column};
+    TRY(read_stretch(job->file, reader, doubts, COUNT_OF(doubts), &is_read));
+    if (!is_read) {
+        *job = fresh;
+        job->sifters = context->team;
+        data->count = 0;
+        data->ids[THAW_USERS] = data->ids[THAW_ITEMS] = data->kinds = (names){0};
+        TRY(read_rows(job->file, reader));
+    }
+    return log_unite(context, context->team, data);
+}
+
 static thaw_status read_events(input *file, void *shared) {
     thaw_data *data = shared;
     event_file job = {.file = file, .data = data, .plain_kinds = {-1, -1}};
     int32_t known[] = {names_count(&data->ids[THAW_USERS]), names_count(&data->ids[THAW_ITEMS])};
     int64_t before = data->count;
     answer reading = NO_ANSWER;
-    TRY(read_rows(file, &(row_reader){TABLE_OF_EVENTS, NULL, &job, recognise, take}));
+    row_reader reader = {TABLE_OF_EVENTS, NULL, &job, recognise, take};
+    bool is_shared = file->options.takes_share && file->context->team && !file->options.frame;
+    TRY(is_shared ? take_share(&job, &reader) : read_rows(file, &reader));
     TRY(settle_numbers(file, &job.top, &job.values.column, &reading));
     apply_reading(&job.values, reading, data->value);
     TRY(settle_dates(file, &job.moments.column, &reading));
     apply_reading(&job.moments, reading, data->time);
     warn_of_odd_ids(file, &data->ids[THAW_USERS], known[THAW_USERS]);
     warn_of_odd_ids(file, &data->ids[THAW_ITEMS], known[THAW_ITEMS]);
-    if (data->count == before) {
+    if (team_total(data->team, data->count - before) == 0) {
         REMARK(file, "%s", job.top.width ? "there are no ratings or events in it" : "it is empty");
     }
     return THAW_OK;

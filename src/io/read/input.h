@@ -33,10 +33,11 @@ typedef struct input {
     const char *path;
     const char *name; /* for messages */
     thaw_read_options options;
-    answer header;  /* yes, no */
-    answer decimal; /* point, comma */
-    answer dates;   /* day first, month first */
-    int64_t line;   /* where a failure is reported; 0 for the whole file */
+    answer header;           /* yes, no */
+    answer decimal;          /* point, comma */
+    answer dates;            /* day first, month first */
+    int64_t line;            /* where a failure is reported; 0 for the whole file */
+    struct stretch *stretch; /* NULL unless only a stretch is read; see io/read/stretch.h */
     struct {
         int64_t count;
         int64_t first_line;

@@ -6,6 +6,7 @@
 #include "io/read/header.h"
 #include "io/read/json.h"
 #include "io/read/separator.h"
+#include "io/read/stretch.h"
 
 #include <string.h>
 #include <strings.h>
@@ -59,7 +60,8 @@ static thaw_status check_width(const delimited *table, const text_row *row) {
 
 static thaw_status keep_row(delimited *table, const text_row *row, bool is_last) {
     const table_top *top = &table->top;
-    if (row->line < table->data_line) {
+    const stretch *own = table->file->stretch;
+    if (row->line < table->data_line || (own && row->line < own->first_line)) {
         return THAW_OK;
     }
     bool is_full = row->filled == top->width && row->count == top->width;
@@ -107,7 +109,8 @@ static int plan_blocks(delimited *table) {
 
 static thaw_status keep_block(delimited *table, row_block *block, int64_t first_line) {
     input *file = table->file;
-    bool ends_file = table->window.is_last && block->stop == table->window.size;
+    bool ends_file = table->window.is_last && block->stop == table->window.size &&
+                     (!file->stretch || file->stretch->ends_file);
     RESERVE(file->context, &file->memory, table->kept, table->kept_count + block->count);
     for (int64_t at = 0; at < block->count; at++) {
         block->rows[at].line += first_line;
@@ -192,6 +195,10 @@ static thaw_status read_delimited(delimited *table) {
         int64_t lines = 0;
         TRY(read_window(table, &used, &lines));
         is_done = window->is_last;
+        if (file->stretch) {
+            TRY(window->converts || is_matrix ? THAW_BAD_INPUT : THAW_OK);
+            file->stretch->lines = window->line + lines - 1;
+        }
         TRY(is_done ? THAW_OK : text_advance(window, used, lines));
     }
     if (table->promised >= 0 && table->total != table->promised) {
@@ -212,8 +219,9 @@ thaw_status read_rows(input *file, const row_reader *reader) {
     table->promised = -1;
     thaw_status status = text_open(file, &table->window);
     if (status == THAW_OK) {
-        status = is_json(&table->window) ? read_json(file, &table->window, reader)
-                                         : read_delimited(table);
+        status = !is_json(&table->window) ? read_delimited(table)
+                 : file->stretch          ? THAW_BAD_INPUT
+                                          : read_json(file, &table->window, reader);
     }
     arena_adopt(&file->memory, &table->sample.memory);
     for (int at = 0; at < MOST_BLOCKS; at++) {

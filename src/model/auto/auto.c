@@ -1,6 +1,6 @@
 #include "model/auto/auto.h"
 
-#include "data/subset.h"
+#include "data/share.h"
 #include "model/auto/rehearsal.h"
 
 enum {
@@ -35,6 +35,8 @@ static const option options[] = {
      "Add the affinity of CSRNet's clusters as a member"},
     {"csrnet", OPTION_TEXT, offsetof(auto_model, csrnet), "no",
      "Add CSRNet as a member: no, yes, or its settings separated by spaces"},
+    {"checkpoint", OPTION_WORK_FILE, offsetof(auto_model, checkpoint), "",
+     "Save the factors after each sweep, and resume, in this name with .habits and .tastes added"},
     {0},
 };
 
@@ -61,8 +63,7 @@ static int32_t count_rehearsals(const dataset *data, const auto_model *model) {
         return MAX(model->rehearsals, 1);
     }
     double rows = (double)count_of(data, THAW_USERS) + count_of(data, THAW_ITEMS);
-    return (int32_t)CLAMP(2e6 / ((double)sparse_count(&data->matrix) + 60 * rows), 1,
-                          HIDDEN_ONE_IN);
+    return (int32_t)CLAMP(2e6 / ((double)count_entries(data) + 60 * rows), 1, HIDDEN_ONE_IN);
 }
 
 static void start_blends(const auto_model *model) {
@@ -126,7 +127,8 @@ static thaw_status calibrate(thaw_context *context, const lessons *gathered,
 static thaw_status learn_blends(const training *job, auto_model *model) {
     SCRATCH(scratch);
     lessons gathered = {0};
-    dataset sample = dataset_head(job->data, MOST_REHEARSED);
+    dataset sample = {0};
+    TRY(dataset_gather(job->context, &scratch, job->data, MOST_REHEARSED, &sample));
     lesson_plan plan = {.plan = &model->fitted,
                         .start = model->lists,
                         .rehearsals = count_rehearsals(job->data, model),
@@ -152,6 +154,15 @@ static thaw_status plan_members(thaw_context *context, arena *memory, const data
     return THAW_OK;
 }
 
+static thaw_status name_checkpoint(thaw_context *context, const char *stem, const char *suffix,
+                                   option_text *path) {
+    int room = sizeof path->text;
+    if (*stem && snprintf(path->text, (size_t)room, "%s.%s", stem, suffix) >= room) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "the checkpoint's name is too long");
+    }
+    return THAW_OK;
+}
+
 static thaw_status fit(const training *job, void *state) {
     auto_model *model = state;
     ALLOCATE(job->context, job->memory, model->lists, 1);
@@ -161,6 +172,9 @@ static thaw_status fit(const training *job, void *state) {
     TRY(choose_validation(job, model));
     members_announce(job, &model->fitted);
     TRY(learn_blends(job, model));
+    const char *stem = model->checkpoint.text;
+    TRY(name_checkpoint(job->context, stem, "habits", &model->fitted.habits.checkpoint));
+    TRY(name_checkpoint(job->context, stem, "tastes", &model->fitted.tastes.checkpoint));
     return members_fit(job, &model->fitted);
 }
 
@@ -195,6 +209,7 @@ const model_kind auto_kind = {
     .options = options,
     .state_size = sizeof(auto_model),
     .has_intervals = true,
+    .divides = DIVIDES_RATINGS,
     .fit = fit,
     .store = store_state,
     .prepare = prepare,

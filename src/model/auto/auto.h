@@ -11,6 +11,7 @@ typedef struct auto_model {
     member_choice choice;
     bool affinity;
     option_text csrnet;
+    option_text checkpoint;
     /* Learned: */
     members fitted;
     int32_t is_by_time;

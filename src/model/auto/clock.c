@@ -12,13 +12,11 @@ static const float FADING = 0.7F;
 
 enum { MOST_TIMES = 1 << 17 }; /* sorted at once */
 
-/* Orders those of the events from `first` to `end` that have a time, or an even sample of them.
- * `order` has room for twice as many. Returns how many there are. */
+/* Orders those of the events from `first` to `end` that have a time. `order` has room for twice as
+ * many. Returns how many there are. */
 static int64_t order_by_time(const double *times, int64_t first, int64_t end, keyed *order) {
-    int64_t sampled = MIN(end - first, MOST_TIMES);
     int64_t count = 0;
-    for (int64_t next = 0; times && next < sampled; next++) {
-        int64_t at = first + next * (end - first) / sampled;
+    for (int64_t at = first; times && at < end; at++) {
         if (!isnan(times[at])) {
             order[count++] = (keyed){key_of_number(times[at]), at};
         }
@@ -27,17 +25,37 @@ static int64_t order_by_time(const double *times, int64_t first, int64_t end, ke
     return count;
 }
 
+/* Sets the line's `sampled`, and as many times, from evenly spaced events of all the processes. */
+static thaw_status sample_times(thaw_context *context, arena *memory, const dataset *data,
+                                timeline *line, double **times) {
+    const thaw_team *team = data->owners.team;
+    division held = {0};
+    TRY(divide_as_held(context, memory, team, sparse_count(&data->events.entries), &held));
+    int64_t events = held.first[team_size(team)];
+    span own = own_block(&held, events);
+    line->sampled = MIN(events, MOST_TIMES);
+    ALLOCATE(context, memory, *times, line->sampled);
+    for (int64_t next = 0; next < line->sampled; next++) {
+        int64_t at = next * events / line->sampled;
+        if (at >= own.first && at < own.end) {
+            (*times)[next] = data->events.time ? data->events.time[at - own.first] : NAN;
+        }
+    }
+    TEAM_ADD(team, *times, line->sampled);
+    return THAW_OK;
+}
+
 thaw_status timeline_open(thaw_context *context, arena *memory, const dataset *data,
                           timeline *line) {
     SCRATCH(scratch);
-    int64_t events = sparse_count(&data->events.entries);
+    double *times = NULL;
     keyed *order = NULL;
-    line->sampled = MIN(events, MOST_TIMES);
+    TRY(sample_times(context, &scratch, data, line, &times));
     ALLOCATE(context, &scratch, order, 2 * line->sampled);
     ALLOCATE(context, memory, line->times, line->sampled);
-    line->count = order_by_time(data->events.time, 0, events, order);
+    line->count = order_by_time(times, 0, line->sampled, order);
     for (int64_t next = 0; next < line->count; next++) {
-        line->times[next] = data->events.time[order[next].index];
+        line->times[next] = times[order[next].index];
     }
     return THAW_OK;
 }
@@ -92,6 +110,9 @@ thaw_status clock_fit(const training *job, item_clock *fitted) {
         int64_t count = order_by_time(events->time, first, MIN(first + MOST_TIMES, total), order);
         count_demand(events, &line, order, count, fitted);
     }
+    dense demand = fitted->demand;
+    TEAM_ADD(job->data->owners.team, demand.at, (int64_t)FIRST_SEEN * demand.stride);
+    TEAM_MAX(job->data->owners.team, dense_row(demand, FIRST_SEEN), demand.columns);
     return THAW_OK;
 }
 

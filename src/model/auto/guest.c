@@ -1,5 +1,6 @@
 #include "model/auto/guest.h"
 
+#include "data/share.h"
 #include "io/store_data.h"
 #include "model/csrnet/csrnet.h"
 
@@ -40,7 +41,7 @@ thaw_status guest_plan(thaw_context *context, arena *memory, bool has_affinity,
     guest asked = {0};
     char *words = NULL;
     char *rest = NULL;
-    if (!plan->has_affinity && !plan->has_network) {
+    if (!has_guest(plan)) {
         return THAW_OK;
     }
     TRY(arena_print(context, &scratch, &words, "%s",
@@ -59,15 +60,18 @@ thaw_status guest_plan(thaw_context *context, arena *memory, bool has_affinity,
 }
 
 thaw_status guest_fit(const training *job, guest *fitted) {
-    if (!fitted->has_affinity && !fitted->has_network) {
+    if (!has_guest(fitted)) {
         return THAW_OK;
     }
     TRY(configure(job->context, job->memory, fitted));
-    return csrnet_kind.fit(job, fitted->model);
+    dataset *whole = NULL;
+    ALLOCATE(job->context, job->memory, whole, 1);
+    TRY(dataset_gather(job->context, job->memory, job->data, INT64_MAX, whole));
+    return csrnet_kind.fit(&(training){job->context, job->memory, whole, job->base}, fitted->model);
 }
 
 thaw_status guest_store(store file, const dataset *data, guest *fitted) {
-    if (!fitted->has_affinity && !fitted->has_network) {
+    if (!has_guest(fitted)) {
         return THAW_OK;
     }
     TRY(store_settle(file, data));

@@ -10,6 +10,10 @@ typedef struct guest {
     struct csrnet *model; /* once fitted, if either part is wanted */
 } guest;
 
+static inline bool has_guest(const guest *member) {
+    return member->has_affinity || member->has_network;
+}
+
 /* `asked_for` is "no", "yes", or csrnet's settings separated by spaces. */
 THAW_CHECKED thaw_status guest_plan(thaw_context *context, arena *memory, bool has_affinity,
                                     const char *asked_for, guest *plan);

@@ -1,6 +1,6 @@
 #include "model/auto/members.h"
 
-#include "data/subset.h"
+#include "data/share.h"
 #include "io/store_data.h"
 
 enum {
@@ -19,7 +19,7 @@ static const neighbour_options neighbour_settings = {.measure = MEASURE_BCDCOR,
                                                      .min_overlap = 1};
 
 void members_plan(const dataset *data, member_choice choice, members *plan) {
-    double entries = (double)sparse_count(&data->matrix);
+    double entries = (double)count_entries(data);
     double cells = (double)count_of(data, THAW_USERS) * count_of(data, THAW_ITEMS);
     /* Sparse data has many small communities, and each needs factors of its own. */
     int32_t rank = cells / entries > 200 && entries < 5e6 ? 128 : 64;
@@ -46,7 +46,6 @@ void notify_of_sample(const training *job, const dataset *sample, const char *le
 }
 
 void members_announce(const training *job, const members *plan) {
-    dataset sample = dataset_head(job->data, MOST_FOR_EASE);
     if (plan->is_light) {
         notify(job->context,
                "to save time, auto leaves out its item neighbours%s; members=full does not",
@@ -56,17 +55,32 @@ void members_announce(const training *job, const members *plan) {
         notify(job->context, "auto leaves all but the %d most used items out of its ease member",
                EASE_MOST_SOLVED);
     }
-    notify_of_sample(job, &sample, "its ease member");
+    if (job->data->owners.team) {
+        notify(job->context,
+               "auto's factors use each process's share of the ratings; for its other members, "
+               "each process also holds %s",
+               plan->is_light && !has_guest(&plan->csrnet) ? "a sample" : "them all");
+    }
 }
 
 static thaw_status fit_ease(const training *job, ease_model *ease) {
     SCRATCH(scratch);
-    dataset sample = dataset_head(job->data, MOST_FOR_EASE);
+    dataset sample = {0};
     baseline base = *job->base;
+    TRY(dataset_gather(job->context, &scratch, job->data, MOST_FOR_EASE, &sample));
+    notify_of_sample(job, &sample, "its ease member");
     if (sample.matrix.rows < job->data->matrix.rows) {
         TRY(baseline_fit(job->context, &scratch, &sample, USUAL_DAMPING, &base));
     }
     return ease_kind.fit(&(training){job->context, job->memory, &sample, &base}, ease);
+}
+
+static thaw_status fit_links(const training *job, item_links *links) {
+    SCRATCH(scratch);
+    dataset whole = {0};
+    TRY(dataset_gather(job->context, &scratch, job->data, INT64_MAX, &whole));
+    return links_fit(&(training){job->context, job->memory, &whole, job->base}, &neighbour_settings,
+                     links);
 }
 
 static thaw_status fit_appeal(const training *job, dense *appeal) {
@@ -99,6 +113,7 @@ static thaw_status fit_mean_ratings(const training *job, float **means) {
         (*means)[item] +=
             (float)((ratings->value[at] - base->mean) / base->spread / (base->raters[item] + 3));
     }
+    TEAM_ADD(job->data->owners.team, *means, ratings->columns);
     return THAW_OK;
 }
 
@@ -109,8 +124,7 @@ thaw_status members_fit(const training *job, members *fitted) {
         TRY(fit_mean_ratings(job, &fitted->mean_ratings));
     }
     TRY(fit_ease(job, &fitted->ease));
-    TRY(fitted->is_light ? links_leave_empty(job, &fitted->links)
-                         : links_fit(job, &neighbour_settings, &fitted->links));
+    TRY(fitted->is_light ? links_leave_empty(job, &fitted->links) : fit_links(job, &fitted->links));
     if (job->data->events.time) {
         TRY(clock_fit(job, &fitted->clock));
     }

@@ -41,12 +41,12 @@ static bool is_hidden(const rehearsal *stage, purpose use, uint64_t key) {
     return draw(stage, use, key) % one_in == (uint64_t)stage->number;
 }
 
-typedef struct span {
+typedef struct time_span {
     double first;
     double end;
-} span;
+} time_span;
 
-static thaw_status find_window(thaw_context *context, const rehearsal *stage, span *window) {
+static thaw_status find_window(thaw_context *context, const rehearsal *stage, time_span *window) {
     SCRATCH(scratch);
     timeline line = {0};
     TRY(timeline_open(context, &scratch, stage->whole, &line));
@@ -56,7 +56,8 @@ static thaw_status find_window(thaw_context *context, const rehearsal *stage, sp
     return THAW_OK;
 }
 
-static fate fate_of(const rehearsal *stage, span window, int32_t user, int32_t item, double time) {
+static fate fate_of(const rehearsal *stage, time_span window, int32_t user, int32_t item,
+                    double time) {
     bool is_newcomer =
         is_hidden(stage, FOR_USER, (uint64_t)user) || is_hidden(stage, FOR_ITEM, (uint64_t)item);
     if (!stage->by_time) {
@@ -129,7 +130,7 @@ static thaw_status start_items(thaw_context *context, arena *memory, rehearsal *
 thaw_status rehearsal_open(thaw_context *context, arena *memory, const dataset *whole,
                            int32_t number, bool by_time, rehearsal *opened) {
     *opened = (rehearsal){.whole = whole, .number = number, .by_time = by_time};
-    span window = {0};
+    time_span window = {0};
     if (by_time) {
         TRY(find_window(context, opened, &window));
     }

@@ -120,6 +120,7 @@ const model_kind csrnet_kind = {
     .options = csrnet_option_table,
     .presets = csrnet_presets,
     .state_size = sizeof(csrnet),
+    .divides = DIVIDES_WORK,
     .fit = fit,
     .store = store_state,
     .prepare = prepare,

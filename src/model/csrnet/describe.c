@@ -58,12 +58,19 @@ static thaw_status describe_range(void *shared, worker *self, int64_t first, int
 }
 
 static thaw_status run(thaw_context *context, const char *stage, describing *job) {
-    return parallel_run(context, &(parallel_loop){.stage = stage,
-                                                  .count = job->rows.embeddings.rows,
-                                                  .grain = MAPS_AT_ONCE,
-                                                  .shared = job,
-                                                  .begin = begin,
-                                                  .body = describe_range});
+    SCRATCH(scratch);
+    division rows = {0};
+    TRY(divide_work(context, &scratch, context->team, (row_costs){job->rows.embeddings.rows},
+                    &rows));
+    TRY(parallel_run_own(context, &rows,
+                         &(parallel_loop){.stage = stage,
+                                          .count = job->rows.embeddings.rows,
+                                          .grain = MAPS_AT_ONCE,
+                                          .shared = job,
+                                          .begin = begin,
+                                          .body = describe_range}));
+    team_gather(&rows, job->results.at, job->results.stride * (int64_t)sizeof(float));
+    return THAW_OK;
 }
 
 thaw_status describe_all(thaw_context *context, const csrnet *model, described_rows rows,

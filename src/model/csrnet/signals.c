@@ -11,8 +11,8 @@ float log_count_of(const csrnet *model, const float *embedding) {
 }
 
 double place_on(const feedback *meaning, double rating) {
-    double span = meaning->high - meaning->low;
-    return span > 0 ? CLAMP((rating - meaning->low) / span, 0, 1) : 1;
+    double range = meaning->high - meaning->low;
+    return range > 0 ? CLAMP((rating - meaning->low) / range, 0, 1) : 1;
 }
 
 double score_of(const csrnet *model, const float *user, const float *item) {

@@ -78,6 +78,7 @@ static void tally_lesson(const trainer *self, outing planned, const lesson *give
     }
 }
 
+/* Adds to the gradients, if it is training. */
 static thaw_status take_lesson(trainer *self, outing planned, bool is_training, tally *total) {
     SCRATCH(scratch);
     lesson given;
@@ -93,11 +94,46 @@ static thaw_status take_lesson(trainer *self, outing planned, bool is_training, 
     total->loss += got.loss * planned.examples;
     tally_lesson(self, planned, &given, got.outputs, total);
     tape_backward(&self->on);
-    for (int at = 0; is_training && at < self->learner_count; at++) {
-        parameters_update(&self->on, self->learners[at].learned,
-                          self->rate * self->learners[at].pace);
+    return self->on.status;
+}
+
+/* This process's visits of a batch. */
+static outing own_part(const thaw_team *team, outing whole) {
+    int32_t first = (int32_t)((int64_t)whole.count * team_rank(team) / team_size(team));
+    int32_t end = (int32_t)((int64_t)whole.count * (team_rank(team) + 1) / team_size(team));
+    outing part = {whole.from, whole.visits + first, end - first,
+                   .key = whole.key + (uint64_t)team_rank(team)};
+    for (int32_t at = 0; at < part.count; at++) {
+        part.examples += part.visits[at].count;
+    }
+    return part;
+}
+
+/* Processes divide each batch, so the steps are as many and as large as one process's. */
+static thaw_status take_step(trainer *self, outing batch, tally *total) {
+    const thaw_team *team = self->job->context->team;
+    outing part = own_part(team, batch);
+    float share = (float)part.examples / (float)batch.examples;
+    TRY(part.count > 0 ? take_lesson(self, part, true, total) : THAW_OK);
+    for (int at = 0; at < self->learner_count; at++) {
+        parameters *learned = self->learners[at].learned;
+        for (int64_t next = 0; team && next < learned->size; next++) {
+            learned->gradients[next] *= share;
+        }
+        TEAM_ADD(team, learned->gradients, learned->size);
+        parameters_update(&self->on, learned, self->rate * self->learners[at].pace);
     }
     return self->on.status;
+}
+
+/* Batch norms follow each process's own examples, so all then take the first's values. */
+static void agree_on_pass(const trainer *self, tally *total) {
+    const thaw_team *team = self->job->context->team;
+    team_reduce(team, total, sizeof *total / sizeof(double), THAW_DOUBLES, THAW_SUM);
+    for (int at = 0; at < self->learner_count; at++) {
+        const parameters *learned = self->learners[at].learned;
+        team_broadcast(team, learned->values, learned->size * (int64_t)sizeof(float), 0);
+    }
 }
 
 static double *curves_at(const csrnet *model, int32_t epoch) {
@@ -114,8 +150,13 @@ thaw_status trainer_pass(trainer *self, purpose use, int32_t epoch) {
     TRY(timetable_build(&scratch, &self->lessons, use, use == FOR_TRAINING ? epoch : 0, &plan));
     for (int64_t at = 0; at < plan.count; at++) {
         TRY(report_progress(self->job->context, stage, at, plan.count));
-        TRY(take_lesson(self, plan.outings[at], use == FOR_TRAINING, &total));
+        if (use == FOR_TRAINING) {
+            TRY(take_step(self, plan.outings[at], &total));
+        } else if (is_own_turn(self->job->context->team, at)) {
+            TRY(take_lesson(self, plan.outings[at], false, &total));
+        }
     }
+    agree_on_pass(self, &total);
     double *curves = curves_at(self->model, epoch) + use;
     double examples = total.examples ? total.examples : NAN;
     double ratings = self->model->scaling.levels ? examples : NAN;

@@ -67,8 +67,11 @@ thaw_status trust_fit(trainer *self) {
     TRY(timetable_build(&scratch, &self->lessons, FOR_VALIDATION, 0, &plan));
     for (int64_t at = 0; blends && at < plan.count; at++) {
         TRY(report_progress(self->job->context, "Blending the stages", at, plan.count));
-        TRY(mark_lesson(self, plan.outings[at], losses));
+        if (is_own_turn(self->job->context->team, at)) {
+            TRY(mark_lesson(self, plan.outings[at], losses));
+        }
     }
+    TEAM_ADD(self->job->context->team, &losses[0][0][0], sizeof losses / sizeof(double));
     ALLOCATE(self->job->context, self->job->memory, model->trust, (int64_t)CASES * LOSSES);
     float(*trust)[LOSSES] = (float(*)[LOSSES])model->trust;
     for (int at = 0; at < LOSSES; at++) {

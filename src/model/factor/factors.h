@@ -23,6 +23,7 @@ typedef struct factor_model {
     int32_t sweeps;
     double regularisation; /* this and the next multiply what suits the data's size */
     double confidence;
+    option_text checkpoint;
     /* Learned: */
     double penalty;      /* on the squared length of a row */
     double alpha;        /* the weight that an event adds to an implicit cell's 1 */
@@ -47,6 +48,11 @@ typedef enum factor_method { FIT_BY_ALS, FIT_BY_SAMPLING } factor_method;
 THAW_CHECKED thaw_status factors_fit(const training *job, factor_method method,
                                      factor_model *model);
 THAW_CHECKED thaw_status factors_store(store file, const dataset *data, void *state);
+
+/* Keeps a fit in the model's checkpoint file. Sets NULL if it names none. */
+THAW_CHECKED thaw_status factors_open_keeper(const training *job, arena *memory,
+                                             const factor_model *model, factor_method method,
+                                             const sweep_keeper **keeper);
 
 /* A sketch of `matrix`, if there is one. */
 THAW_CHECKED thaw_status sketch_store(store file, dense matrix, sketch *coded);

@@ -39,40 +39,45 @@ typedef struct fitting {
     posterior spread; /* zero for ALS */
 } fitting;
 
-/* Plain events all give one term, and ratings one weight. */
-static void find_what_is_shared(const fitting *work, observations *seen) {
-    const dataset *data = work->job->data;
+/* Whether all the entries have one value, which `common` then receives. */
+static bool find_common_value(const dataset *data, double *common) {
     const double *values = data->matrix.value;
-    int64_t same = 0;
-    while (same < sparse_count(&data->matrix) && values[same] == values[0]) {
-        same++;
+    double high = -INFINITY;
+    *common = INFINITY;
+    for (int64_t at = 0; at < sparse_count(&data->matrix) && high <= *common; at++) {
+        *common = MIN(*common, values[at]);
+        high = MAX(high, values[at]);
     }
-    seen->shares_pulls = same == sparse_count(&data->matrix);
-    seen->shares_weights = seen->shares_pulls || has_ratings(data);
+    team_widen(data->owners.team, common, &high);
+    return *common == high;
 }
 
+/* Plain events all give one term, and ratings one weight. */
 static thaw_status observe(fitting *work) {
     thaw_context *context = work->job->context;
     const dataset *data = work->job->data;
     const double *values = data->matrix.value;
     observations *seen = work->problem.seen;
     int64_t count = sparse_count(&data->matrix);
-    int64_t longest = MIN(MAX(data->matrix.rows, data->matrix.columns), count);
+    int64_t longest = MIN(MAX(data->matrix.rows, data->matrix.columns), count_entries(data));
+    double common = 0;
     seen->pattern = data->matrix;
-    find_what_is_shared(work, seen);
-    int64_t weights = seen->shares_weights ? longest : count;
-    int64_t pulls = seen->shares_pulls ? longest : count;
-    ALLOCATE(context, work->scratch, seen->weight, weights);
-    ALLOCATE(context, work->scratch, seen->pull, pulls);
-    factor_term term = {0};
-    for (int64_t at = 0; at < pulls; at++) {
-        if (has_ratings(data) || at == 0 || values[at] != values[at - 1]) {
+    seen->shares_pulls = find_common_value(data, &common);
+    seen->shares_weights = seen->shares_pulls || has_ratings(data);
+    ALLOCATE(context, work->scratch, seen->weight, seen->shares_weights ? longest : count);
+    ALLOCATE(context, work->scratch, seen->pull, seen->shares_pulls ? longest : count);
+    factor_term term = term_of(work->model, &data->meaning, common);
+    for (int64_t at = 0; seen->shares_weights && at < longest; at++) {
+        seen->weight[at] = term.weight;
+    }
+    for (int64_t at = 0; at < (seen->shares_pulls ? longest : count); at++) {
+        if (!seen->shares_pulls && (has_ratings(data) || at == 0 || values[at] != values[at - 1])) {
             term = term_of(work->model, &data->meaning, values[at]);
         }
-        seen->weight[MIN(at, weights - 1)] = term.weight;
+        seen->weight[seen->shares_weights ? 0 : at] = term.weight;
         seen->pull[at] = term.pull;
     }
-    return observations_transpose(context, work->scratch, seen, &seen[THAW_ITEMS]);
+    return observations_divide(context, work->scratch, &data->owners, seen);
 }
 
 static thaw_status allocate_side(fitting *work, thaw_side side) {
@@ -95,29 +100,29 @@ static thaw_status allocate_side(fitting *work, thaw_side side) {
 
 /* Rows with more events have surer factors, and matter to more of the answers. */
 static thaw_status weigh_rows(const fitting *work, thaw_side side, float **scale) {
-    const sparse *pattern = &work->problem.seen[side].pattern;
+    const observations *seen = &work->problem.seen[side];
     double total = 0;
     double active = 0;
-    double usual = (double)sparse_count(pattern) / pattern->rows;
-    ALLOCATE(work->job->context, work->scratch, *scale, pattern->rows);
-    for (int32_t row = 0; row < pattern->rows; row++) {
-        double count = row_of(pattern, row).count;
+    double usual = (double)count_seen(seen) / seen->pattern.rows;
+    ALLOCATE(work->job->context, work->scratch, *scale, seen->pattern.rows);
+    for (int32_t row = 0; row < seen->pattern.rows; row++) {
+        double count = count_in(seen, row);
         (*scale)[row] =
             work->model->is_implicit ? (float)(count > 0) : (float)(count / (count + usual));
         total += (*scale)[row];
         active += count > 0;
     }
-    for (int32_t row = 0; row < pattern->rows; row++) {
+    for (int32_t row = 0; row < seen->pattern.rows; row++) {
         (*scale)[row] = (float)sqrt((*scale)[row] * active / total);
     }
     return THAW_OK;
 }
 
 static void measure_moments(const fitting *work, thaw_side side) {
-    const sparse *pattern = &work->problem.seen[side].pattern;
+    const observations *seen = &work->problem.seen[side];
     const factor_side *own = &work->model->sides[side];
-    for (int32_t row = 0; row < pattern->rows; row++) {
-        float share = (float)row_of(pattern, row).count / (float)sparse_count(pattern);
+    for (int32_t row = 0; row < seen->pattern.rows; row++) {
+        float share = (float)count_in(seen, row) / (float)count_seen(seen);
         const float *factors = dense_row(own->factors, row);
         for (int32_t at = 0; at < own->factors.columns; at++) {
             own->moments[at] += share * factors[at] * factors[at];
@@ -182,9 +187,9 @@ static thaw_status measure_covariance(const fitting *work, thaw_side side, const
 static thaw_status settle_doubts(const fitting *work, thaw_side side) {
     const factor_side *own = &work->model->sides[side];
     const float *moments = work->model->sides[other_side(side)].moments;
-    const sparse *pattern = &work->problem.seen[side].pattern;
+    const observations *seen = &work->problem.seen[side];
     for (int32_t row = 0; row < own->factors.rows; row++) {
-        bool is_known = row < pattern->rows && row_of(pattern, row).count > 0;
+        bool is_known = row < seen->pattern.rows && count_in(seen, row) > 0;
         for (int32_t at = 0; at < own->factors.columns; at++) {
             own->doubt[row] +=
                 moments[at] * (is_known ? dense_row(work->spread.variances[side], row)[at]
@@ -219,11 +224,11 @@ static thaw_status prepare_for_newcomers(const fitting *work, thaw_side side) {
 
 static void fill_idle_rows(const fitting *work, thaw_side side) {
     const factor_side *own = &work->model->sides[side];
-    const sparse *pattern = &work->problem.seen[side].pattern;
+    const observations *seen = &work->problem.seen[side];
     for (int32_t row = 0; row < own->factors.rows; row++) {
-        if (row == pattern->rows) {
+        if (row == seen->pattern.rows) {
             ridge_predict(own->prior, (sparse_row){0}, dense_row(own->factors, row));
-        } else if (row_of(pattern, row).count == 0) {
+        } else if (count_in(seen, row) == 0) {
             ridge_predict(own->prior, row_of(&work->job->data->features[side], row),
                           dense_row(own->factors, row));
         }
@@ -236,9 +241,10 @@ static void fill_idle_rows(const fitting *work, thaw_side side) {
 static float guess_noise(const fitting *work) {
     const observations *seen = &work->problem.seen[THAW_USERS];
     const dense *factors = work->problem.factors;
-    double squares = 1;
-    double count = 1;
-    for (int32_t user = 0; user < seen->pattern.rows && count < 50000; user++) {
+    span own = own_block(&seen->owners, seen->pattern.rows);
+    double squares = 0;
+    double count = 0;
+    for (int64_t user = own.first; user < own.end && offsets_of(seen)[user] + 1 < 50000; user++) {
         for (int64_t at = seen->pattern.start[user]; at < seen->pattern.start[user + 1]; at++) {
             const float *item = dense_row(factors[THAW_ITEMS], seen->pattern.index[at]);
             float error = seen->pull[seen->shares_pulls ? 0 : at];
@@ -249,7 +255,9 @@ static float guess_noise(const fitting *work) {
             count++;
         }
     }
-    return (float)sqrt(squares / count);
+    TEAM_ADD(seen->owners.team, &squares, 1);
+    TEAM_ADD(seen->owners.team, &count, 1);
+    return (float)sqrt((squares + 1) / (count + 1));
 }
 
 static void settle_noise(const fitting *work) {
@@ -270,7 +278,7 @@ static void settle_noise(const fitting *work) {
 /* Together, the events weigh a fixed share of all the empty cells. */
 static void suit_to_data(const training *job, factor_model *model) {
     double cells = (double)job->base->users * job->base->items;
-    double density = (double)sparse_count(&job->data->matrix) / cells;
+    double density = (double)count_entries(job->data) / cells;
     double noise = noise_level(job->base, job->data) * sqrt(1 - 0.9 * density);
     model->mean = job->base->mean;
     model->scale = job->base->spread;
@@ -293,6 +301,7 @@ thaw_status factors_fit(const training *job, factor_method method, factor_model 
                                 .sweeps = model->sweeps}};
     ALLOCATE(job->context, job->memory, model->noise, count_of(data, THAW_USERS) + 1);
     work.spread.noise = model->noise;
+    TRY(factors_open_keeper(job, &scratch, model, method, &work.problem.keeper));
     TRY(observe(&work));
     TRY(allocate_side(&work, THAW_USERS));
     TRY(allocate_side(&work, THAW_ITEMS));

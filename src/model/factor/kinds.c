@@ -15,8 +15,11 @@
     {"confidence", OPTION_REAL, AT(confidence), "1",                                               \
      "For implicit feedback, multiplies the weight of events against empty cells", {0, 1e4},       \
      __VA_ARGS__}
+#define CHECKPOINT                                                                                 \
+    {"checkpoint", OPTION_WORK_FILE, AT(checkpoint), "",                                           \
+     "A file to save the training in after each sweep, and to resume from"}
 #define FACTOR_FUNCTIONS                                                                           \
-    .state_size = sizeof(factor_model), .is_lazy = true, \
+    .state_size = sizeof(factor_model), .is_lazy = true, .divides = DIVIDES_RATINGS, \
     .store = factors_store, .extend = factors_extend,          \
     .prepare = factors_prepare, .shortlist = factors_shortlist, .rank_some = factors_rank_some,    \
     .begin = factors_begin, .rank = factors_rank, .predict = factors_predict,                      \
@@ -46,9 +49,12 @@ static thaw_status fit_bayes(const training *job, void *state) {
 const model_kind mf_kind = {
     .name = "mf",
     .summary = "Biased matrix factorisation by alternating least squares",
-    .options =
-        (const option[]){
-            FACTORS("30", {4, 200}), SWEEPS("15"), REGULARISATION, CONFIDENCE({0}), {0}},
+    .options = (const option[]){FACTORS("30", {4, 200}),
+                                SWEEPS("15"),
+                                REGULARISATION,
+                                CONFIDENCE({0}),
+                                CHECKPOINT,
+                                {0}},
     .fit = fit_mf,
     FACTOR_FUNCTIONS,
 };
@@ -56,9 +62,12 @@ const model_kind mf_kind = {
 const model_kind ials_kind = {
     .name = "ials",
     .summary = "Implicit alternating least squares: factors for lists",
-    .options =
-        (const option[]){
-            FACTORS("64", {8, 256}), SWEEPS("15"), REGULARISATION, CONFIDENCE({0.1, 10}), {0}},
+    .options = (const option[]){FACTORS("64", {8, 256}),
+                                SWEEPS("15"),
+                                REGULARISATION,
+                                CONFIDENCE({0.1, 10}),
+                                CHECKPOINT,
+                                {0}},
     .fit = fit_ials,
     FACTOR_FUNCTIONS,
 };
@@ -66,7 +75,8 @@ const model_kind ials_kind = {
 const model_kind bayes_kind = {
     .name = "bayes",
     .summary = "Bayesian factors with priors from attributes, and no regularisation to tune",
-    .options = (const option[]){FACTORS("30", {0}), SWEEPS("160"), CONFIDENCE({0}), {0}},
+    .options =
+        (const option[]){FACTORS("30", {0}), SWEEPS("160"), CONFIDENCE({0}), CHECKPOINT, {0}},
     .has_intervals = true,
     .fit = fit_bayes,
     FACTOR_FUNCTIONS,

@@ -155,6 +155,7 @@ const model_kind ibcf_kind = {
     .options = ibcf_options,
     .presets = neighbour_presets,
     .state_size = sizeof(ibcf),
+    .divides = DIVIDES_WORK,
     .fit = fit,
     .store = store_state,
     .extend = extend,

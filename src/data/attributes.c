@@ -47,7 +47,7 @@ static thaw_status number_columns(thaw_context *context, arena *memory, const na
     TRY(names_alphabetical(context, &scratch, arrived, &order));
     for (int32_t at = 0; at < names_count(arrived); at++) {
         const char *name = name_at(arrived, order[at]);
-        column_of[order[at]] = trained ? find_column(trained, name) : -1;
+        column_of[order[at]] = find_column(columns, name);
         if (column_of[order[at]] < 0) {
             TRY(names_add(context, memory, columns, name, &column_of[order[at]]));
         }

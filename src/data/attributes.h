@@ -20,7 +20,7 @@ typedef struct attribute_row {
 const char *attribute_value(attribute_row row, int32_t column);
 
 /* Groups a log's attributes into `rows` rows; index_of renumbers the log's ids. The columns
- * continue the numbering of `trained`, which may be NULL, and match its names whatever their case.
+ * continue the numbering of `trained`, which may be NULL. Names that differ only in case are one.
  */
 THAW_CHECKED thaw_status attributes_group(thaw_context *context, arena *memory,
                                           const attribute_log *log, const int32_t *index_of,

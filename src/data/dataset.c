@@ -44,6 +44,11 @@ static void measure_scale(dataset *data) {
         }
     }
     team_widen(data->owners.team, &low, &high);
+    /* A few stars among many events may not show the whole scale, and 4 is no dislike. */
+    if (meaning->type == FEEDBACK_IMPLICIT && low >= 1 && high > 1 && high <= 5) {
+        low = 1;
+        high = 5;
+    }
     meaning->low = low <= high ? low : 0;
     meaning->high = low <= high ? high : 0;
 }

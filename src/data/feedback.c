@@ -38,6 +38,14 @@ bool is_usual_event(const char *kind) {
     return usual_weight(kind) != NULL;
 }
 
+bool is_usual_kind(const char *kind) {
+    bool is_usual = false;
+    for (int row = 0; row < COUNT_OF(usual_weights); row++) {
+        is_usual |= is_listed(kind, usual_weights[row].kinds);
+    }
+    return is_usual;
+}
+
 static double weight_of(thaw_context *context, const feedback *meaning, const char *kind) {
     int32_t chosen = names_find(&meaning->weighted, kind);
     if (chosen >= 0) {

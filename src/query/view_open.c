@@ -1,4 +1,5 @@
 /* Making a view: taking in the events and attributes that training never saw. */
+#include "base/numbers.h"
 #include "base/sort.h"
 #include "query/view.h"
 
@@ -81,6 +82,27 @@ static thaw_status drop_blank_item(thaw_context *context, arena *memory, event_r
     return events_select(context, memory, &all, keep, events);
 }
 
+/* One rating of 50 on a scale of 5 would otherwise outweigh all the others. */
+static void clamp_ratings(thaw_context *context, const thaw_view *view) {
+    const feedback *meaning = &view->meaning;
+    const event_rows *events = &view->events;
+    int64_t outside = 0;
+    for (int64_t at = 0; at < sparse_count(&events->entries); at++) {
+        double value = events->entries.value[at];
+        if ((events->kind ? events->kind[at] : 0) == meaning->rating_kind &&
+            (value < meaning->low || value > meaning->high)) {
+            events->entries.value[at] = CLAMP(value, meaning->low, meaning->high);
+            outside++;
+        }
+    }
+    if (outside) {
+        notify(context,
+               "ratings outside the model's scale of %s to %s count as its nearer end: %lld",
+               format_number(meaning->low).text, format_number(meaning->high).text,
+               (long long)outside);
+    }
+}
+
 static thaw_status merge_histories(thaw_context *context, thaw_view *view, const thaw_data *log) {
     SCRATCH(scratch);
     mentioned *users = &view->extra[THAW_USERS];
@@ -101,6 +123,7 @@ static thaw_status merge_histories(thaw_context *context, thaw_view *view, const
     TRY(events_group(context, &scratch, log, &numbers, &view->meaning, &view->events));
     TRY(has_blank ? drop_blank_item(context, &scratch, &view->events) : THAW_OK);
     TRY(events_set_aside(context, &scratch, &view->meaning, &view->events, &view->shown));
+    clamp_ratings(context, view);
     TRY(add_trained(context, view, &view->data->events, &view->events));
     if (view->shown.entries.start) {
         TRY(add_trained(context, view, &view->data->shown, &view->shown));
@@ -161,22 +184,6 @@ static thaw_status extend_model(thaw_context *context, thaw_view *view) {
     return model_extend(context, &view->memory, view->model, fresh, count + 1, extended);
 }
 
-static void check_scale(thaw_context *context, const thaw_view *view) {
-    const feedback *meaning = &view->meaning;
-    const event_rows *events = &view->events;
-    int64_t outside = 0;
-    for (int64_t at = 0; at < sparse_count(&events->entries); at++) {
-        double value = events->entries.value[at];
-        outside += (events->kind ? events->kind[at] : 0) == meaning->rating_kind &&
-                   (value < meaning->low || value > meaning->high);
-    }
-    if (outside) {
-        notify(context, "ratings outside the model's scale of %s to %s: %lld",
-               format_number(meaning->low).text, format_number(meaning->high).text,
-               (long long)outside);
-    }
-}
-
 /* A mistyped id would otherwise pass for a taste. */
 static void check_items(thaw_context *context, const thaw_view *view) {
     const catalogue *items = &view->extended->items;
@@ -196,9 +203,7 @@ static void check_items(thaw_context *context, const thaw_view *view) {
 static thaw_status add_users(thaw_context *context, thaw_view *view, const thaw_data *log) {
     TRY(mention(context, view, log, THAW_USERS));
     TRY(encode(context, view, THAW_USERS));
-    TRY(merge_histories(context, view, log));
-    check_scale(context, view);
-    return THAW_OK;
+    return merge_histories(context, view, log);
 }
 
 static thaw_status add_both(thaw_context *context, thaw_view *view, const thaw_data *log) {

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { USUAL_TIMEOUT = 30, TEND_NANOSECONDS = 200000000, LONGEST_KEY = 4096, LAST_PORT = 65535 };
@@ -154,6 +155,7 @@ thaw_status server_run(thaw_context *context, const server_options *options) {
     sigaddset(&stops, SIGINT);
     pthread_sigmask(SIG_BLOCK, &stops, NULL); /* in every thread that follows, too */
     signal(SIGPIPE, SIG_IGN);
+    umask(077);
     json_object_seed(0);
 
     task work = {.context.threads = context->threads};

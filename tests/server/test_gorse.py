@@ -181,7 +181,7 @@ def test_any_text_is_an_id(server, name):
     server.post(event("view", name, name))
     for _ in range(2):
         assert server.get(path_of("user", name, "feedback"))[0]["ItemId"] == name
-        assert name in server.scores("u1")
+        eventually(lambda: name in server.scores("u1"))
         assert name not in server.scores(name)
         server.retrain()
 
@@ -231,6 +231,15 @@ def test_each_route_answers_as_the_openapi_document_says(server):
         if content := about["responses"]["2XX"].get("content"):
             schema = {**content["application/json"]["schema"], "components": document["components"]}
             OAS31Validator(schema).validate(json.loads(text))
+
+
+def test_what_other_clients_send_is_understood(server):
+    go_time = "2024-05-06 15:08:09 +0800 CST m=+0.001"
+    server.post(event("view", "ann", "b1", Timestamp=go_time))
+    assert server.get("/api/feedback/view/ann/b1?n=10")["Timestamp"] == WHEN
+    assert len(server.get("/api/items?N=3&Cursor=")["Items"]) == 3
+    assert '"price":29.99,' in server.send("GET", "/api/item/b1")[1]
+    assert server("POST", "/api/retrain?wait")["Generation"] == 2
 
 
 def test_metrics_count_requests_and_writes(server):

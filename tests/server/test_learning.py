@@ -26,7 +26,7 @@ def listed_anywhere(server, item):
             server("POST", f"/api/{path}?n=1000", body)
             for path, body in [("session/recommend", []), ("profile/recommend", {})]
         ),
-        server.get("/api/explain/nobody?n=1000&category=space&diversity=0.5"),
+        server.get("/api/explain/nobody?n=200&category=space&diversity=0.5"),
     ]
     return [item in {entry["Id"] for entry in entries} for entries in lists]
 
@@ -118,12 +118,14 @@ def test_a_hidden_or_deleted_item_is_in_no_list_for_good(start, how, model):
     server = start()
     assert not any(listed_anywhere(server, item))
     server("POST", "/api/reload")
+    server.post(event("read", "late", item))
+    server("POST", "/api/item", NEW)
     assert not any(listed_anywhere(server, item))
     assert len(server.get("/api/recommend/u2")) == 10
     assert len(server.get("/api/item/b2/neighbors")) == 10
     server("POST", "/api/item", {"ItemId": item, "Categories": ["space"]})
     assert item in server.scores("nobody", "n=1000&category=space")
-    assert bool(server.get(f"/api/item/{item}/feedback")) == (how[0] == "PATCH")
+    assert (len(server.get(f"/api/item/{item}/feedback")) > 1) == (how[0] == "PATCH")
 
 
 def test_a_deleted_user_is_a_stranger_for_good(start):
@@ -143,8 +145,8 @@ def test_a_deleted_user_is_a_stranger_for_good(start):
     check(server)
     assert server.retrain()["Model"]["users"] == "239"
     check(server)
-    server.stop()
     assert b"a secret" not in b"".join(path.read_bytes() for path in server.folder.iterdir())
+    server.stop()
     server = start()
     server("POST", "/api/reload")
     check(server)
@@ -152,6 +154,7 @@ def test_a_deleted_user_is_a_stranger_for_good(start):
         event("like", "u1", "b2", Timestamp=WHEN), event("like", "twin", "b2", Timestamp=WHEN)
     )
     assert server.scores("u1") == server.scores("twin")
+    assert "u1" not in {entry["Id"] for entry in server.get("/api/user/u2/neighbors?n=1000")}
 
 
 @pytest.mark.parametrize(("model", "side"), [("ubcf", "user"), ("ials", "item")])
@@ -179,8 +182,61 @@ def test_deleted_feedback_and_labels_stop_counting(server):
 
 
 def test_repeat_buying_is_a_choice_of_the_request(server):
+    server.get("/api/recommend/ann?exclude-events=purchase")
     server.post(event("view", "ann", "b1"), event("purchase", "bo", "b1"))
     assert "b1" in server.scores("ann", "n=1000&exclude-events=purchase")
     assert "b1" not in server.scores("bo", "n=1000&exclude-events=purchase")
     assert "b1" in server.scores("bo", "n=1000&exclude-events=none")
     assert "purchse" in server.get("/api/recommend/bo?exclude-events=purchse", status=400)
+
+
+def test_stray_labels_leave_the_categories_and_conditions_whole(server):
+    labels = [{"category": "toy"}, {"Genres": ["space"], "Price": 3, "Size": 1}, {"size": 2}]
+    server(
+        "POST", "/api/items", [{"ItemId": f"n{at}", "Labels": one} for at, one in enumerate(labels)]
+    )
+    queries = ["category=space", "where=price<4", "where=size>0"]
+    before = [set(server.scores("nobody", f"n=1000&{query}")) for query in queries]
+    assert {"n1", "b2"} <= before[0]
+    assert before[1:] == [{"n1"}, {"n1", "n2"}]
+    assert server.retrain()["Absorbed"] == 1
+    assert [set(server.scores("nobody", f"n=1000&{query}")) for query in queries] == before
+
+
+def test_a_patch_leaves_other_fields_to_later_models(server, thaw):
+    server("PUT", "/api/item/b2/category/sale")
+    server("PATCH", "/api/item/b2", {"Comment": "signed"})
+    Path("items.csv").write_text("item,genres,price\nb2,space,99\n")
+    thaw(
+        "train",
+        "-",
+        "--items",
+        "items.csv",
+        "--model",
+        "popular",
+        "-o",
+        "m.thaw",
+        input="user,item\nu,b2\n",
+    )
+    server("POST", "/api/reload")
+    item = server.get("/api/item/b2")
+    assert (item["Labels"], item["Categories"], item["Comment"]) == (
+        {"price": 99},
+        ["space", "sale"],
+        "signed",
+    )
+
+
+def test_a_rating_off_the_scale_counts_as_its_end_or_is_refused(server):
+    server.post(event("rating", "ann", "b1", 7), event("rating", "bo", "b1", 5))
+    assert server.scores("ann") == server.scores("bo")
+    assert "1 to 5" in server(
+        "POST", "/api/feedback", [event("rating", "cy", "b1", 50)], status=400
+    )
+
+
+def test_four_stars_among_events_are_no_dislike(start, thaw):
+    thaw("train", "-", "--model", "popular", "-o", "m.thaw", input="user,item\nu,i\nu,j\nv,j\n")
+    server = start()
+    server.post(event("rating", "ann", "i", 4), event("rating", "bo", "i", 5))
+    assert server.retrain()["Model"]["scale"] == "from 1 to 5"

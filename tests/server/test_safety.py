@@ -19,7 +19,9 @@ def test_other_machines_need_a_key(server, thaw, monkeypatch):
         refusal = thaw("serve", "m.thaw", "--data", "other", "--listen", address, status=2)
         assert "needs an API key" in refusal.stderr
     assert not Path("other").exists()
-    assert server.folder.stat().st_mode & 0o777 == 0o700
+    assert not any(
+        path.stat().st_mode & 0o077 for path in [server.folder, *server.folder.iterdir()]
+    )
 
 
 @pytest.mark.parametrize("saved", [None, b"s3cret", b"\xef\xbb\xbfs3cret \r\n"])
@@ -65,8 +67,9 @@ def test_a_page_of_another_origin_can_neither_read_nor_write(server):
         "text/plain; application/json",
     ]:
         server("POST", "/api/feedback", [GOOD], headers={"Content-Type": media}, status=415)
-        for method, path in [("GET", write_back), ("HEAD", write_back), ("POST", "/api/retrain")]:
+        for method, path in [("GET", write_back), ("POST", "/api/retrain")]:
             server(method, path, headers={"Content-Type": media}, status=403)
+    server("HEAD", write_back, status=405)
     assert server.get("/api/status", headers=BARE)["Writes"] == 0
     own = {
         "Origin": server.url,
@@ -113,6 +116,14 @@ def test_a_bad_batch_names_its_fault_and_stores_nothing(server):
     server("POST", "/api/item", b'\xef\xbb\xbf{"ItemId": "saved by Notepad"}\r\n')
 
 
+def test_types_that_are_no_longer_used_make_room(server):
+    server.post(*(event(f"kind{number}", "junk", "b1") for number in range(64)))
+    server.post(event("rating", "ann", "b1", 5))
+    server("POST", "/api/feedback", [GOOD], status=400)
+    server("DELETE", "/api/user/junk")
+    server.post(GOOD)
+
+
 def test_bad_parameters_are_named(server):
     for query, words in [
         ("n=1001", "1 to 1000"),
@@ -120,6 +131,8 @@ def test_bad_parameters_are_named(server):
         ("n=1.5", "whole"),
         ("n=nan", "n must"),
         ("n=1&n=2", "too often"),
+        ("diversity=0.5&n=201", "at most 200"),
+        ("write-back-type=read&write-back-delay=31d", "30 days"),
         ("offset=10001", "offset"),
         ("count=5", "no parameter 'count'"),
         ("where=price", "condition"),

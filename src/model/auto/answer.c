@@ -115,17 +115,15 @@ void auto_explain(void *scorer, const profile *user, int32_t item, reason *why) 
     factors_explain(((auto_scorer *)scorer)->reader.habits, user, item, why);
 }
 
-static float feature_cosine(sparse_row a, sparse_row b) {
-    double sums[3] = {0}; /* ab, aa, bb */
+/* `a` is spread over all the features, and has unit length. */
+static float feature_cosine(const float *a, sparse_row b) {
+    double dot = 0;
+    double squares = 0;
     for (int32_t at = 0; at < b.count; at++) {
-        int32_t other = row_find(a, b.index[at]);
-        sums[0] += other < 0 ? 0 : value_at(a, other) * value_at(b, at);
-        sums[2] += value_at(b, at) * value_at(b, at);
+        dot += a[b.index[at]] * value_at(b, at);
+        squares += value_at(b, at) * value_at(b, at);
     }
-    for (int32_t at = 0; at < a.count; at++) {
-        sums[1] += value_at(a, at) * value_at(a, at);
-    }
-    return sums[0] != 0 ? (float)(sums[0] / sqrt(sums[1] * sums[2])) : 0;
+    return dot != 0 ? (float)(dot / sqrt(squares)) : 0;
 }
 
 /* Items are alike by who comes to them, and the less history they have, the more by attributes. */
@@ -138,10 +136,19 @@ void auto_similar(void *scorer, thaw_side side, const profile *asker, ranking *s
     }
     const sparse_row *features = source->content.features;
     const float *scarcity = dense_row(source->item_signals, SIGNAL_SCARCITY);
-    for (int32_t item = 0; features[asker->index].count && item < source->items->count - 1;
-         item++) {
+    sparse_row own = features[asker->index];
+    float *spread = self->reader.content.taste;
+    double squares = 1e-30;
+    for (int32_t at = 0; at < own.count; at++) {
+        squares += value_at(own, at) * value_at(own, at);
+    }
+    add_sparse_row(own, (float)(1 / sqrt(squares)), spread);
+    for (int32_t item = 0; own.count && item < source->items->count - 1; item++) {
         float share = 0.15F + 0.5F * MAX(scarcity[asker->index], scarcity[item]);
         scores->score[item] +=
-            share * (feature_cosine(features[asker->index], features[item]) - scores->score[item]);
+            share * (feature_cosine(spread, features[item]) - scores->score[item]);
+    }
+    for (int32_t at = 0; at < own.count; at++) {
+        spread[own.index[at]] = 0;
     }
 }

@@ -30,16 +30,8 @@ bool get_entity(request *asked) {
 }
 
 bool patch_entity(request *asked) {
-    task *work = &asked->work;
-    OWNED(json_t) document = find_document(work, side_of(asked), id_of(asked));
-    const json_t *is_hidden = json_object_get(asked->input, "IsHidden");
-    NEED(document);
-    if (is_hidden && json_object_size(asked->input) == 1) {
-        /* No copy of its attributes is made, so those of later models still apply. */
-        return hide_item(work, id_of(asked), json_is_true(is_hidden)) && acknowledge(asked, 1);
-    }
-    return allocated(work, json_object_update(document, asked->input) == 0 ? document : NULL) &&
-           store_entity(work, side_of(asked), id_of(asked), document) && acknowledge(asked, 1);
+    return amend_entity(&asked->work, side_of(asked), id_of(asked), asked->input) &&
+           acknowledge(asked, 1);
 }
 
 bool remove_entity(request *asked) {
@@ -60,9 +52,9 @@ bool change_category(request *asked) {
         NEED((is_it && !wants_it) || append(work, after, json_incref(old)));
         wants_it &= !is_it;
     }
-    return (!wants_it || append(work, after, json_string(category))) &&
-           put(work, document, "Categories", json_incref(after)) &&
-           store_entity(work, THAW_ITEMS, id_of(asked), document) && acknowledge(asked, 1);
+    NEED(!wants_it || append(work, after, json_string(category)));
+    OWNED(json_t) patch = json_pack("{sO}", "Categories", after);
+    return amend_entity(work, THAW_ITEMS, id_of(asked), patch) && acknowledge(asked, 1);
 }
 
 typedef struct entity_page {

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LARGEST_REMARKS = 128 << 10, MOST_DAYS_AHEAD = 30 };
+enum { LARGEST_REMARKS = 128 << 10 };
 static const double LARGEST_VALUE = 1e12;
 
 bool read_kind(task *work, const char *type, thaw_kind *kind) {
@@ -16,6 +16,16 @@ bool read_kind(task *work, const char *type, thaw_kind *kind) {
            FAIL(work, BAD_REQUEST,
                 "a type of feedback is a name of at most %zu bytes, not '%.100s'",
                 sizeof kind->name - 1, type);
+}
+
+/* The scale is only the range of the training data, so a rating may lie a little outside. One far
+ * outside would stretch it at the next training, and change what every other rating means. */
+static bool check_rating(task *work, double value) {
+    const generation *trained = work->trained;
+    double slack = fmax(trained->high - trained->low, 4);
+    return !(value < trained->low - slack || value > trained->high + slack) ||
+           FAIL(work, BAD_REQUEST, "the rating %g is far outside the model's scale of %g to %g",
+                value, trained->low, trained->high);
 }
 
 bool read_feedback(task *work, const json_t *object, thaw_kind *kind, feedback *one) {
@@ -34,6 +44,7 @@ bool read_feedback(task *work, const json_t *object, thaw_kind *kind, feedback *
         return FAIL(work, BAD_REQUEST, "the Value of a '%s' must be from %g to %g, not %g",
                     one->type, least, LARGEST_VALUE, one->value);
     }
+    NEED(!is_rating(one->kind) || check_rating(work, one->value));
     if (one->last_time > time_now() + MOST_DAYS_AHEAD * 86400.0) {
         return FAIL(work, BAD_REQUEST, "a Timestamp is more than %d days ahead", MOST_DAYS_AHEAD);
     }

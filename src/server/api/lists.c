@@ -66,8 +66,8 @@ static bool leave_out_items_of(task *work, const char *user, question *made) {
 static bool choose_exclusions(request *asked, question *made, thaw_data *data) {
     const struct parameter_values *kinds = &asked->values[QUERY_EXCLUDE_EVENTS];
     if (kinds->count > 0) {
-        made->request.exclude_events =
-            (thaw_strings){kinds->at, strcmp(kinds->at[0], "none") == 0 ? 0 : kinds->count};
+        made->request.exclude_events = (thaw_strings){
+            kinds->at, kinds->count == 1 && strcmp(kinds->at[0], "none") == 0 ? 0 : kinds->count};
     }
     for (int at = 0; at < made->request.exclude_events.count; at++) {
         thaw_kind kind = thaw_kind_of(kinds->at[at]);
@@ -89,7 +89,7 @@ static bool gather_profile(task *work, json_t *profile, thaw_data *data) {
         one.user = anonymous;
         NEED(gather_event(work, &one, data));
     }
-    OWNED(json_t) attributes = attributes_of_document(work, profile);
+    OWNED(json_t) attributes = attributes_of_document(work, THAW_USERS, profile);
     return gather_attributes(work, THAW_USERS, anonymous, attributes, data);
 }
 
@@ -109,10 +109,6 @@ static bool open_view(request *asked, const thaw_data *data, thaw_view **view) {
                     thaw_view_open_beside(&asked->work.context, asked->now->catalogue, data, view));
 }
 
-static int64_t offset_of(const request *asked) {
-    return (int64_t)asked->values[QUERY_OFFSET].number;
-}
-
 static bool make_list(request *asked, list_kind kind, thaw_table **list) {
     thaw_context *context = &asked->work.context;
     const char *user = value_of(asked, PATH_USER);
@@ -121,13 +117,17 @@ static bool make_list(request *asked, list_kind kind, thaw_table **list) {
     OWNED(thaw_view) view = NULL;
     __attribute__((cleanup(release_question)))
     question made = {.request = {.ids = {&made.id, 1},
-                                 .length = offset_of(asked) + length_of(asked),
+                                 .length = reach_of(asked),
                                  .diversity = asked->values[QUERY_DIVERSITY].number,
                                  .explain = kind == EXPLAINED},
                      .id = user   ? user
                            : item ? item
                                   : anonymous,
                      .texts = json_array()};
+    if (made.request.diversity > 0 && made.request.length > LONGEST_VARIED_LIST) {
+        return FAIL(&asked->work, BAD_REQUEST, "with diversity, offset + n may be at most %d",
+                    LONGEST_VARIED_LIST);
+    }
     NEED(succeeds(&asked->work, thaw_data_new(context, &data)) && add_conditions(asked, &made));
     NEED(gather_users(asked, kind, &made, data) && open_view(asked, data, &view));
     thaw_side side = item ? THAW_ITEMS : THAW_USERS;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 #include <unistr.h>
 
 const parameter parameters[PARAMETERS] = {
@@ -34,7 +35,7 @@ const parameter parameters[PARAMETERS] = {
 parameter_id find_parameter(const char *name, size_t length, unsigned among) {
     parameter_id id = 0;
     while (id < PARAMETERS && !(among & TAKES(id) && strlen(parameters[id].name) == length &&
-                                memcmp(parameters[id].name, name, length) == 0)) {
+                                strncasecmp(parameters[id].name, name, length) == 0)) {
         id++;
     }
     return id;
@@ -51,9 +52,9 @@ static bool read_number(task *work, const parameter *spec, const char *value, do
                FAIL(work, BAD_REQUEST, "%s must be a %snumber from %d to %d, not '%s'", spec->name,
                     spec->kind == PARAMETER_NUMBER ? "" : "whole ", spec->least, spec->most, value);
     case PARAMETER_DURATION:
-        return parse_duration(value, number) ||
-               FAIL(work, BAD_REQUEST, "%s must be like 90s, 10m or 1h30m, not '%s'", spec->name,
-                    value);
+        return (parse_duration(value, number) && *number <= MOST_DAYS_AHEAD * 86400.0) ||
+               FAIL(work, BAD_REQUEST, "%s must be like 90s, 10m or 1h30m, up to %d days; not '%s'",
+                    spec->name, MOST_DAYS_AHEAD, value);
     case PARAMETER_FLAG:
         *number = strcmp(value, "true") == 0;
         return *number != 0 || strcmp(value, "false") == 0 ||
@@ -68,6 +69,7 @@ bool set_parameter(request *asked, parameter_id id, const char *value, size_t si
     struct parameter_values *values = &asked->values[id];
     int most = spec->kind == PARAMETER_TEXTS ? MOST_REPEATS : 1;
     if (size == 0) {
+        values->number = spec->kind == PARAMETER_FLAG;
         return true;
     }
     if (strlen(value) != size || u8_check((const uint8_t *)value, size)) {

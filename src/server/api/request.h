@@ -3,7 +3,14 @@
 
 #include "server/store/engine.h"
 
-enum { LONGEST_LIST = 1000, FURTHEST_OFFSET = 10000, MOST_REPEATS = 16, LONGEST_ID = 1024 };
+enum {
+    LONGEST_LIST = 1000,
+    FURTHEST_OFFSET = 10000,
+    MOST_REPEATS = 16,
+    LONGEST_ID = 1024,
+    MOST_DAYS_AHEAD = 30,
+    LONGEST_VARIED_LIST = 200
+};
 
 typedef enum parameter_id {
     /* In the path: */
@@ -58,6 +65,15 @@ static inline const char *value_of(const request *asked, parameter_id id) {
 /* `n`, or its default. */
 static inline int64_t length_of(const request *asked) {
     return value_of(asked, QUERY_LENGTH) ? (int64_t)asked->values[QUERY_LENGTH].number : 10;
+}
+
+static inline int64_t offset_of(const request *asked) {
+    return (int64_t)asked->values[QUERY_OFFSET].number;
+}
+
+/* How far down a list the page ends. */
+static inline int64_t reach_of(const request *asked) {
+    return offset_of(asked) + length_of(asked);
 }
 
 /* Takes over `output`, which may be the NULL of a failure. */

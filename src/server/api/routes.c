@@ -42,7 +42,7 @@ const route routes[MOST_ROUTES] = {
     {"DELETE", "/api/feedback/{user-id}/{item-id}", remove_feedback,
      "Delete a user's feedback on an item", LANE_WRITE, "Success"},
     {"GET", "/api/feedback/{feedback-type}/{user-id}/{item-id}", get_feedback,
-     "A user's feedback of a type on an item", LANE_QUICK, "FeedbackOrNone"},
+     "A user's feedback of a type on an item", LANE_QUICK, "FeedbackOrNone", PAGE},
     {"DELETE", "/api/feedback/{feedback-type}/{user-id}/{item-id}", remove_feedback,
      "Delete a user's feedback of a type on an item", LANE_WRITE, "Success"},
     {"GET", "/api/user/{user-id}/feedback", get_feedback,
@@ -189,9 +189,15 @@ bool find_route(request *asked, const char *method, char *const *segments, const
 }
 
 lane_id lane_of(const request *asked) {
-    return value_of(asked, QUERY_WRITE_BACK_TYPE)  ? LANE_WRITE
-           : asked->values[QUERY_WAIT].number != 0 ? LANE_TRAINING
-                                                   : asked->route->lane;
+    enum { QUICK_LENGTH = 100 };
+    if (value_of(asked, QUERY_WRITE_BACK_TYPE)) {
+        return LANE_WRITE;
+    }
+    if (asked->values[QUERY_WAIT].number != 0) {
+        return LANE_TRAINING;
+    }
+    bool is_slow = asked->values[QUERY_DIVERSITY].number > 0 || reach_of(asked) > QUICK_LENGTH;
+    return is_slow ? LANE_SLOW : asked->route->lane;
 }
 
 bool is_write(const request *asked) {

@@ -5,10 +5,11 @@
 
 /* Which threads answer a request. */
 typedef enum lane_id {
-    LANE_QUICK,    /* those that read it */
-    LANE_SLOW,     /* its time grows with the data, so it must not hold up the quick ones */
-    LANE_WRITE,    /* one thread, which commits in groups */
-    LANE_TRAINING, /* one thread, of low priority */
+    LANE_QUICK,     /* those that read it */
+    LANE_SLOW,      /* its time grows with the data, so it must not hold up the quick ones */
+    LANE_WRITE,     /* one thread, which commits in groups */
+    LANE_CATALOGUE, /* takes over writes of items, until they show */
+    LANE_TRAINING,  /* one thread, of low priority */
     LANES,
 } lane_id;
 

@@ -78,13 +78,15 @@ static bool export_events(task *work, const entity *user, void *file) {
     return visit_feedback(work, (pair){user->id}, export_event, file);
 }
 
+/* A label with the name of the ids' column gets another. */
 static bool export_attributes(task *work, const entity *one, void *file) {
+    const char *heading = one->side == THAW_USERS ? "user" : "item";
     OWNED(json_t) attributes = entity_attributes(work, one);
-    json_t *line = json_pack("{ss}", one->side == THAW_USERS ? "user" : "item", one->id);
-    if (json_object_update_missing(line, attributes) != 0) {
-        allocated(work, NULL);
-    }
-    return write_line(work, line, file) && !work->failure;
+    OWNED(json_t)
+    line =
+        json_pack("{ss sO*}", heading, one->id, "own_label", json_object_get(attributes, heading));
+    return allocated(work, json_object_update_missing(line, attributes) == 0 ? line : NULL) &&
+           write_line(work, json_incref(line), file);
 }
 
 /* The file is whole before its first byte is sent, so a slow client holds nothing up. */

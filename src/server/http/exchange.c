@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum { MOST_SEGMENTS = 8, SCORE_DIGITS = 7 };
+enum { MOST_SEGMENTS = 8, SCORE_DIGITS = 7, USUAL_DIGITS = 15 };
 
 const char *header_of(const exchange *trip, const char *name) {
     return MHD_lookup_connection_value(trip->connection, MHD_HEADER_KIND, name);
@@ -37,6 +37,9 @@ bool read_target(exchange *trip, const char *method) {
     NEED(find_route(&trip->asked, method, segments, sizes, count));
     MHD_get_connection_values_n(trip->connection, MHD_GET_ARGUMENT_KIND, take_argument,
                                 &trip->asked);
+    if (strcmp(method, "HEAD") == 0 && is_write(&trip->asked)) {
+        return FAIL(&trip->asked.work, WRONG_METHOD, "a HEAD request cannot write");
+    }
     const char *version = header_of(trip, "X-API-Version");
     trip->asked.wants_scores = version && strcmp(version, "2") == 0;
     return !trip->asked.work.failure;
@@ -65,6 +68,18 @@ static struct MHD_Response *respond_with_text(char *text) {
     return response;
 }
 
+/* Jansson writes 16.99 as 16.989999999999998, so all its digits are the last resort. */
+static char *write_json(const request *asked) {
+    int digits = asked->has_scores ? SCORE_DIGITS : USUAL_DIGITS;
+    char *text = json_dumps(asked->output, JSON_COMPACT | JSON_REAL_PRECISION(digits));
+    OWNED(json_t) again = text && !asked->has_scores ? json_loads(text, 0, NULL) : NULL;
+    if (!again || json_equal(again, asked->output)) {
+        return text;
+    }
+    free(text);
+    return json_dumps(asked->output, JSON_COMPACT);
+}
+
 static struct MHD_Response *respond(request *asked) {
     char *text = NULL;
     if (asked->work.failure) {
@@ -80,8 +95,7 @@ static struct MHD_Response *respond(request *asked) {
         return respond_with_text(strdup(asked->text));
     }
     asked->media = "application/json";
-    return respond_with_text(json_dumps(
-        asked->output, JSON_COMPACT | JSON_REAL_PRECISION(asked->has_scores ? SCORE_DIGITS : 0)));
+    return respond_with_text(write_json(asked));
 }
 
 struct MHD_Response *make_response(exchange *trip, int *status) {

@@ -19,7 +19,6 @@ static bool write_one(task *group, exchange *trip) {
         NEED(execute(group, "ROLLBACK TO request", NULL));
     } else {
         group->position++;
-        group->changes_catalogue |= own->changes_catalogue;
     }
     return execute(group, "RELEASE request", NULL);
 }
@@ -35,7 +34,7 @@ static bool commit(task *group, exchange *first) {
             execute(group, "COMMIT", NULL));
 }
 
-/* One sync makes the whole group durable. By the time a write is acknowledged, it also shows. */
+/* One sync makes the whole group durable. */
 static void write_group(engine *shared, exchange *first) {
     task group = {0};
     if (engine_connect(&group, shared)) {
@@ -45,8 +44,12 @@ static void write_group(engine *shared, exchange *first) {
     for (exchange *trip = first; trip && group.failure; trip = trip->next) {
         note_failure(&trip->asked.work, group.failure, "%s", group.context.message);
     }
-    if (!group.failure && group.changes_catalogue && !snapshot_refresh(&group, &shared->shown)) {
-        engine_say(shared, "stored items, but cannot show them yet: %s", group.context.message);
+}
+
+static void show_items(engine *shared) {
+    task work = {0};
+    if (!engine_connect(&work, shared) || !snapshot_refresh(&work, &shared->shown)) {
+        engine_say(shared, "stored items, but cannot show them yet: %s", work.context.message);
     }
 }
 
@@ -58,14 +61,16 @@ static void wait_a_while(lane *self) {
     pthread_cond_timedwait(&self->has_news, &self->guard, &until);
 }
 
-/* Takes every request that waits to write, or else one; there may be none. False at the end. */
+/* Takes the requests that are handled as a group, or else one; there may be none. False at the end.
+ */
 static bool take(lane *self, exchange **taken) {
     pthread_mutex_lock(&self->guard);
     if (!self->first && !self->is_closed) {
         wait_a_while(self);
     }
     *taken = self->first;
-    self->first = *taken && self->id != LANE_WRITE ? (*taken)->next : NULL;
+    self->first =
+        *taken && self->id != LANE_WRITE && self->id != LANE_CATALOGUE ? (*taken)->next : NULL;
     if (self->first) {
         (*taken)->next = NULL;
     } else {
@@ -76,6 +81,26 @@ static bool take(lane *self, exchange **taken) {
     return goes_on;
 }
 
+/* The caller holds the guard. */
+static void enqueue(lane *self, exchange *trip) {
+    trip->next = NULL;
+    *self->end = trip;
+    self->end = &trip->next;
+    pthread_cond_signal(&self->has_news);
+}
+
+/* By the time a write is acknowledged, it also shows. */
+static void pass_on(const lane *self, exchange *trip) {
+    const task *done = &trip->asked.work;
+    if (self->id == LANE_WRITE && done->changes_catalogue && !done->failure) {
+        pthread_mutex_lock(&self->catalogue->guard);
+        enqueue(self->catalogue, trip);
+        pthread_mutex_unlock(&self->catalogue->guard);
+    } else {
+        MHD_resume_connection(trip->connection);
+    }
+}
+
 static void *serve(void *shared) {
     lane *self = shared;
     if (self->id == LANE_TRAINING) { /* on Linux this holds for one thread, and those it starts */
@@ -84,6 +109,8 @@ static void *serve(void *shared) {
     for (exchange *taken = NULL; take(self, &taken);) {
         if (taken && self->id == LANE_WRITE) {
             write_group(self->engine, taken);
+        } else if (taken && self->id == LANE_CATALOGUE) {
+            show_items(self->engine);
         } else if (taken) {
             handle(taken);
         } else if (self->id == LANE_TRAINING) {
@@ -91,14 +118,19 @@ static void *serve(void *shared) {
         }
         for (exchange *next = NULL; taken; taken = next) {
             next = taken->next;
-            MHD_resume_connection(taken->connection);
+            pass_on(self, taken);
         }
     }
     return NULL;
 }
 
-bool lane_open(task *work, lane *self, lane_id id, engine *shared) {
-    *self = (lane){id, shared, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+bool lane_open(task *work, lane lanes[LANES], lane_id id, engine *shared) {
+    lane *self = &lanes[id];
+    *self = (lane){id,
+                   shared,
+                   &lanes[LANE_CATALOGUE],
+                   PTHREAD_MUTEX_INITIALIZER,
+                   PTHREAD_COND_INITIALIZER,
                    .end = &self->first};
     for (; self->count < (id == LANE_SLOW ? MOST_LANE_THREADS : 1); self->count++) {
         if (pthread_create(&self->threads[self->count], NULL, serve, self) != 0) {
@@ -113,11 +145,9 @@ bool lane_submit(lane *self, exchange *trip) {
     bool is_open = !self->is_closed;
     if (is_open) {
         MHD_suspend_connection(trip->connection);
-        *self->end = trip;
-        self->end = &trip->next;
+        enqueue(self, trip);
     }
     pthread_mutex_unlock(&self->guard);
-    pthread_cond_signal(&self->has_news);
     return is_open;
 }
 

@@ -8,6 +8,7 @@ enum { MOST_LANE_THREADS = 4 };
 typedef struct lane {
     lane_id id;
     engine *engine;
+    struct lane *catalogue;
     pthread_mutex_t guard;
     pthread_cond_t has_news;
     exchange *first;
@@ -17,8 +18,8 @@ typedef struct lane {
     pthread_t threads[MOST_LANE_THREADS];
 } lane;
 
-/* Close it even after a failure. */
-bool lane_open(task *work, lane *self, lane_id id, engine *shared);
+/* Opens lanes[id]. Close it even after a failure, and before those that follow it. */
+bool lane_open(task *work, lane lanes[LANES], lane_id id, engine *shared);
 
 /* Suspends the connection, and resumes it once the request is handled. False if it is closed. */
 bool lane_submit(lane *self, exchange *trip);

@@ -163,7 +163,7 @@ bool listener_start(task *work, listener *self, int socket) {
         setrlimit(RLIMIT_NOFILE, &files);
     }
     for (lane_id id = LANE_SLOW; id < LANES; id++) {
-        NEED(lane_open(work, &self->lanes[id], id, self->engine));
+        NEED(lane_open(work, self->lanes, id, self->engine));
     }
     self->daemon = MHD_start_daemon(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO, 0, NULL, NULL,

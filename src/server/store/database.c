@@ -30,9 +30,10 @@ static bool check(task *work, int code) {
     }
     sqlite3 *connection = work->database->connection;
     if (code == SQLITE_FULL || (code == SQLITE_IOERR && means_no_room(errno))) {
-        return FAIL(work, DISK_FULL, "the disk is full; nothing of this request was stored");
+        return FAIL(work, DISK_FULL, "the disk is full, so nothing was stored");
     }
-    return FAIL(work, BROKEN, "the database failed: %s", sqlite3_errmsg(connection));
+    return FAIL(work, BROKEN, "%s: %s", sqlite3_db_filename(connection, NULL),
+                sqlite3_errmsg(connection));
 }
 
 static sqlite3_stmt *compile(task *work, const char *sql) {
@@ -111,16 +112,26 @@ void database_abandon(database *opened) {
     }
 }
 
-/* Readers never all pause by themselves, so the write-ahead log would never start over. This waits
- * a moment for them, and tries again later if one of them is slow. */
+/* Waits only a moment for readers, since writers wait meanwhile. */
+static bool checkpoint(database *own, int mode) {
+    sqlite3_busy_timeout(own->connection, 10);
+    int code = sqlite3_wal_checkpoint_v2(own->connection, NULL, mode, NULL, NULL);
+    sqlite3_busy_timeout(own->connection, PATIENCE_MILLISECONDS);
+    return code == SQLITE_OK;
+}
+
+void database_tidy(database *opened) {
+    checkpoint(opened, SQLITE_CHECKPOINT_TRUNCATE);
+}
+
+/* Readers never all pause by themselves, so the write-ahead log would never start over. */
 static int after_commit(void *shared, sqlite3 *connection, const char *name, int pages) {
+    (void)connection;
+    (void)name;
     database *own = shared;
     if (pages >= own->checkpoint_at) {
-        sqlite3_busy_timeout(connection, 10);
-        int code =
-            sqlite3_wal_checkpoint_v2(connection, name, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
-        own->checkpoint_at = (code == SQLITE_OK ? 0 : pages) + CHECKPOINT_STEP;
-        sqlite3_busy_timeout(connection, PATIENCE_MILLISECONDS);
+        own->checkpoint_at =
+            (checkpoint(own, SQLITE_CHECKPOINT_RESTART) ? 0 : pages) + CHECKPOINT_STEP;
     }
     return SQLITE_OK;
 }
@@ -137,8 +148,7 @@ static bool check_schema(task *work, const char *path, database_access access) {
     }
     long long version = query_count(work, "PRAGMA user_version", NULL);
     if (query_count(work, "PRAGMA application_id", NULL) != APPLICATION_ID) {
-        work->failure = NO_FAILURE;
-        return FAIL(work, BROKEN, "%s is damaged, or is not a database of thaw's", path);
+        return FAIL(work, BROKEN, "%s is not a database of thaw's", path);
     }
     if (version > SCHEMA_VERSION) {
         return FAIL(work, BROKEN, "%s has schema version %lld, and this thaw reads up to %d", path,
@@ -160,6 +170,8 @@ bool database_open(task *work, const char *folder, database_access access) {
         return FAIL(work, BROKEN, "%s: %s", path, sqlite3_errmsg(own->connection));
     }
     sqlite3_busy_timeout(own->connection, PATIENCE_MILLISECONDS);
+    /* With its working files left in place, the database opens on a full disk. */
+    sqlite3_file_control(own->connection, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     own->checkpoint_at = CHECKPOINT_STEP;
     sqlite3_wal_hook(own->connection, after_commit, own);
     return check_schema(work, path, access) &&

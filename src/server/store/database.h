@@ -61,3 +61,6 @@ void end_steady_log(database **steady);
 
 /* Undoes whatever transaction is open. */
 void database_abandon(database *opened);
+
+/* Empties the write-ahead log, which still holds deleted rows, unless it is in use. */
+void database_tidy(database *opened);

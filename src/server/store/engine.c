@@ -52,6 +52,7 @@ static bool adopt(task *work, engine *self, thaw_model **model, uint64_t origin)
         return false;
     }
     folder_prune(self->folder, before ? before->trained->file.number : added.number - 1);
+    database_tidy(work->database);
     return true;
 }
 
@@ -62,7 +63,9 @@ bool engine_reload(task *work, engine *self) {
         return FAIL(work, UNUSABLE, "%s", work->context.message);
     }
     NEED(adopt(work, self, &model, origin));
-    engine_say(self, "loaded %s", self->model_path);
+    OWNED(snapshot) now = snapshot_take(&self->shown);
+    engine_say(self, "loaded %s (model: %s, feedback: %s)", self->model_path,
+               fact_of(now->trained, "model"), fact_of(now->trained, "feedback"));
     return true;
 }
 

@@ -71,23 +71,27 @@ bool visit_entities(task *work, thaw_side side, const char *first, entity_visito
     return !work->failure;
 }
 
-static json_t *own_document(task *work, const entity *one) {
-    json_t *document = one->document ? json_loads(one->document, 0, NULL) : json_object();
-    return allocated(work, document) ? document : NULL;
+/* The fields that the log has, over the model's. */
+static json_t *known_document(task *work, const entity *one) {
+    OWNED(json_t) own = one->document ? json_loads(one->document, 0, NULL) : json_object();
+    bool is_whole =
+        one->was_deleted || (json_object_get(own, "Labels") && json_object_get(own, "Categories"));
+    OWNED(json_t) trained = is_whole ? json_object() : trained_document(work, one->side, one->id);
+    return allocated(work, json_object_update_missing(own, trained) == 0 ? own : NULL)
+               ? json_incref(own)
+               : NULL;
 }
 
 json_t *entity_attributes(task *work, const entity *one) {
     if (!has_own_attributes(one)) {
         return trained_attributes(work, one->side, one->id);
     }
-    OWNED(json_t) document = own_document(work, one);
-    return document ? attributes_of_document(work, document) : NULL;
+    OWNED(json_t) document = known_document(work, one);
+    return document ? attributes_of_document(work, one->side, document) : NULL;
 }
 
 json_t *entity_document(task *work, const entity *one) {
-    OWNED(json_t)
-    known = has_own_attributes(one) ? own_document(work, one)
-                                    : trained_document(work, one->side, one->id);
+    OWNED(json_t) known = known_document(work, one);
     OWNED(json_t)
     document =
         one->side == THAW_USERS
@@ -128,55 +132,66 @@ static bool check_categories(task *work, const json_t *categories) {
     return true;
 }
 
-bool store_entity(task *work, thaw_side side, const char *id, json_t *document) {
-    OWNED(json_t) stored = json_copy(document);
-    OWNED(json_t) attributes = attributes_of_document(work, document);
+/* `stored` holds the fields that stay unless they are given. */
+static bool write_entity(task *work, entity one, json_t *given, json_t *stored) {
+    OWNED(json_t) attributes = attributes_of_document(work, one.side, given);
+    const json_t *is_hidden = json_object_get(given, "IsHidden");
     double time = NAN;
-    NEED(attributes && allocated(work, stored) && read_timestamp(work, document, &time));
-    NEED(check_categories(work, json_object_get(document, "Categories")));
-    NEED(side == THAW_USERS || put(work, stored, "Timestamp", write_timestamp(time)));
-    json_object_del(stored, id_field(side));
+    NEED(attributes && read_timestamp(work, given, &time));
+    NEED(check_categories(work, json_object_get(given, "Categories")));
+    NEED(allocated(work, json_object_update(stored, given) == 0 ? stored : NULL));
+    NEED(!json_object_get(given, "Timestamp") ||
+         put(work, stored, "Timestamp", write_timestamp(time)));
+    json_object_del(stored, id_field(one.side));
     json_object_del(stored, "IsHidden");
     OWNED(char) text = json_dumps(stored, JSON_COMPACT);
     NEED(allocated(work, text));
     if (strlen(text) > LARGEST_DOCUMENT) {
-        return FAIL(work, TOO_LARGE, "'%s' takes more than %d kB", id, LARGEST_DOCUMENT >> 10);
+        return FAIL(work, TOO_LARGE, "'%s' takes more than %d kB", one.id, LARGEST_DOCUMENT >> 10);
     }
-    work->changes_catalogue |= side == THAW_ITEMS;
+    work->changes_catalogue |= one.side == THAW_ITEMS;
     return execute(work,
                    "INSERT INTO entities (side, id, document, is_hidden, position) "
                    "VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (side, id) DO UPDATE "
                    "SET document = ?3, is_hidden = ?4, is_deleted = 0, position = ?5",
-                   ARGUMENTS(NUMBER(side), TEXT(id), TEXT(text),
-                             NUMBER(json_is_true(json_object_get(document, "IsHidden"))),
+                   ARGUMENTS(NUMBER(one.side), TEXT(one.id), TEXT(text),
+                             NUMBER(is_hidden ? json_is_true(is_hidden) : one.is_hidden),
                              NUMBER(work->position)));
 }
 
-bool hide_item(task *work, const char *id, bool is_hidden) {
-    work->changes_catalogue = true;
-    return touch_entity(work, THAW_ITEMS, id) &&
-           execute(work, "UPDATE entities SET is_hidden = ?2 WHERE side = 1 AND id = ?1",
-                   ARGUMENTS(TEXT(id), NUMBER(is_hidden)));
+bool store_entity(task *work, thaw_side side, const char *id, json_t *document) {
+    OWNED(json_t) blank = json_pack("{sn sn}", "Labels", "Categories");
+    return write_entity(work, (entity){side, id}, document, blank);
+}
+
+static bool copy_fields(task *work, const entity *one, void *fields) {
+    OWNED(json_t) own = one->document ? json_loads(one->document, 0, NULL) : json_object();
+    return allocated(work, json_object_update(fields, own) == 0 ? own : NULL);
+}
+
+bool amend_entity(task *work, thaw_side side, const char *id, json_t *patch) {
+    OWNED(json_t) before = find_document(work, side, id);
+    OWNED(json_t) fields = json_object();
+    entity one = {side, id, .is_hidden = json_is_true(json_object_get(before, "IsHidden"))};
+    return visit_logged_entities(work, side, id, copy_fields, fields) &&
+           write_entity(work, one, patch, fields);
 }
 
 bool touch_entity(task *work, thaw_side side, const char *id) {
-    /* The answer is 1 for a row that was added, and 2 for one that had been deleted. */
-    int64_t change = query_count(
-        work,
-        "INSERT INTO entities (side, id, position) VALUES (?1, ?2, ?3) ON CONFLICT (side, id) "
-        "DO UPDATE SET is_deleted = 0, position = ?3 WHERE is_deleted OR side = 0 "
-        "RETURNING 1 + was_deleted",
-        ARGUMENTS(NUMBER(side), TEXT(id), NUMBER(work->position)));
-    work->changes_catalogue |=
-        side == THAW_ITEMS && (change == 2 || (change == 1 && !knows(work->trained, side, id)));
-    return !work->failure;
+    return execute(work,
+                   "INSERT INTO entities (side, id, position) VALUES (?1, ?2, ?3) "
+                   "ON CONFLICT (side, id) DO UPDATE SET is_deleted = 0, position = ?3 "
+                   "WHERE is_deleted OR side = 0",
+                   ARGUMENTS(NUMBER(side), TEXT(id), NUMBER(work->position)));
 }
 
+/* An item is hidden as well, so that late feedback cannot bring it back into lists. */
 bool delete_entity(task *work, thaw_side side, const char *id) {
     work->changes_catalogue |= side == THAW_ITEMS;
     return execute(work,
-                   "INSERT OR REPLACE INTO entities (side, id, is_deleted, was_deleted, position) "
-                   "VALUES (?1, ?2, 1, 1, ?3)",
+                   "INSERT OR REPLACE INTO entities "
+                   "(side, id, is_hidden, is_deleted, was_deleted, position) "
+                   "VALUES (?1, ?2, ?1 = 1, 1, 1, ?3)",
                    ARGUMENTS(NUMBER(side), TEXT(id), NUMBER(work->position))) &&
            execute(work,
                    side == THAW_USERS ? "DELETE FROM feedback WHERE user = ?1"

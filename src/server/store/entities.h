@@ -7,7 +7,7 @@
 typedef struct entity {
     thaw_side side;
     const char *id;
-    const char *document; /* JSON; NULL where the log has none */
+    const char *document; /* the fields that were written, in JSON; NULL where none was */
     bool is_hidden;
     bool is_deleted;
     bool was_deleted; /* what the model holds of it is void */
@@ -25,7 +25,7 @@ bool visit_logged_entities(task *work, thaw_side side, const char *id, entity_vi
 bool visit_entities(task *work, thaw_side side, const char *first, entity_visitor *visit,
                     void *shared);
 
-/* Whether the log overrules the attributes that the model has. */
+/* Whether the log may overrule the attributes that the model has. */
 static inline bool has_own_attributes(const entity *one) {
     return one->document || one->was_deleted;
 }
@@ -39,7 +39,9 @@ json_t *find_document(task *work, thaw_side side, const char *id);
 
 /* Stores a document with the API's fields, in place of any earlier one. */
 bool store_entity(task *work, thaw_side side, const char *id, json_t *document);
-bool hide_item(task *work, const char *id, bool is_hidden);
+
+/* Stores only the fields of the patch, so that the others still follow the model. */
+bool amend_entity(task *work, thaw_side side, const char *id, json_t *patch);
 
 /* Makes sure that it exists, since feedback names it. */
 bool touch_entity(task *work, thaw_side side, const char *id);

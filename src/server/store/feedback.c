@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_KINDS = 64 };
+enum { MOST_TYPES = 64 };
 enum { USER, ITEM, EVENT, VALUE, TIME }; /* the columns of thaw_model_events */
 
 /* The most that a model accepts. */
@@ -150,14 +150,26 @@ static bool write_row(task *work, const feedback *one) {
                              NUMBER(one->due), TEXT(one->remarks), NUMBER(work->position)));
 }
 
+/* A model can tell only so many kinds apart. */
+static bool admit_kind(task *work, const feedback *one) {
+    static const char count[] = "SELECT count(*) FROM kinds WHERE kind != 'rating'";
+    if (!query_count(work, "INSERT OR IGNORE INTO kinds VALUES (?1) RETURNING 1",
+                     ARGUMENTS(TEXT(one->kind))) ||
+        query_count(work, count, NULL) <= MOST_TYPES) {
+        return !work->failure;
+    }
+    NEED(execute(work,
+                 "DELETE FROM kinds WHERE kind != ?1 AND kind NOT IN "
+                 "(SELECT kind FROM feedback WHERE value IS NOT NULL)",
+                 ARGUMENTS(TEXT(one->kind))));
+    return query_count(work, count, NULL) <= MOST_TYPES ||
+           FAIL(work, BAD_REQUEST, "'%s' would make more than %d types of event", one->type,
+                MOST_TYPES);
+}
+
 bool store_feedback(task *work, feedback added, bool overwrites) {
     pair about = {added.user, added.item};
-    if (query_count(work, "INSERT OR IGNORE INTO kinds VALUES (?1) RETURNING 1",
-                    ARGUMENTS(TEXT(added.kind))) &&
-        query_count(work, "SELECT count(*) FROM kinds", NULL) > MOST_KINDS) {
-        return FAIL(work, BAD_REQUEST, "'%s' would make more than %d types of feedback", added.type,
-                    MOST_KINDS);
-    }
+    NEED(admit_kind(work, &added));
     if (!overwrites && !is_rating(added.kind)) {
         NEED(visit_logged_feedback(work, about, add_delayed, &added));
         NEED(visit_feedback(work, about, add_earlier, &added));

@@ -1,6 +1,7 @@
 #include "server/store/gather.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool add_id(task *work, const entity *one, int marks, thaw_data *data) {
     return succeeds(work, thaw_data_add_id(&work->context, data, one->side, one->id, marks));
@@ -47,7 +48,9 @@ static bool add_user(task *work, const entity *user, void *data) {
     if (user->position <= work->trained->absorbed && !user->was_deleted) {
         return true;
     }
-    NEED(!has_own_attributes(user) || add_attributes(work, user, data));
+    /* A stripped model cannot give a user's attributes back, so a mere Comment leaves them be. */
+    bool has_labels = user->was_deleted || (user->document && strstr(user->document, "\"Labels\""));
+    NEED(!has_labels || add_attributes(work, user, data));
     if (user->was_deleted || has_recent_deletion(work, user->id)) {
         return add_id(work, user, THAW_OWN_EVENTS, data) &&
                visit_feedback(work, (pair){user->id}, gather_event, data);
@@ -63,10 +66,11 @@ bool gather_deleted_users(task *work, thaw_data *data) {
     OWNED(sqlite3_stmt)
     rows = query(work,
                  "SELECT id FROM entities INDEXED BY entities_deleted "
-                 "WHERE side = 0 AND was_deleted AND is_deleted",
-                 NULL);
+                 "WHERE side = 0 AND was_deleted AND position > ?1",
+                 ARGUMENTS(NUMBER(work->trained->absorbed)));
     while (next_row(work, rows)) {
-        add_user(work, &(entity){THAW_USERS, text_at_column(rows, 0), .is_deleted = true}, data);
+        entity user = {THAW_USERS, text_at_column(rows, 0)};
+        NEED(!knows(work->trained, THAW_USERS, user.id) || add_id(work, &user, THAW_HIDDEN, data));
     }
     return !work->failure;
 }

@@ -15,7 +15,7 @@ bool gather_event(task *work, const feedback *one, void *data);
 /* How one user differs from what the model holds; with a NULL id, how every user does. */
 bool gather_user(task *work, const char *id, thaw_data *data);
 
-/* Hides the users who were deleted. */
+/* Hides the users whose deleted histories the model may still hold. */
 bool gather_deleted_users(task *work, thaw_data *data);
 
 /* How the items differ from what the model holds, with the feedback that places new ones. */

@@ -50,10 +50,10 @@ static bool add_values(task *work, const char *name, json_t *values, json_t *att
 
 /* Inner keys become "outer.inner". */
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_LABEL bounds it
-static bool add_labels(task *work, const char *name, json_t *labels, int depth,
+static bool add_labels(task *work, thaw_side side, const char *name, json_t *labels, int depth,
                        json_t *attributes) {
     if (!json_is_object(labels)) {
-        return add_values(work, name, labels, attributes);
+        return add_values(work, attribute_name(work->trained, side, name), labels, attributes);
     }
     if (depth == DEEPEST_LABEL) {
         return FAIL(work, BAD_REQUEST, "Labels are nested more than %d deep", DEEPEST_LABEL);
@@ -69,18 +69,18 @@ static bool add_labels(task *work, const char *name, json_t *labels, int depth,
                         "there may be %d labels, each with a name of 1 to %d bytes", MOST_LABELS,
                         LONGEST_NAME);
         }
-        NEED(add_labels(work, inner, value, depth + 1, attributes));
+        NEED(add_labels(work, side, inner, value, depth + 1, attributes));
     }
     return true;
 }
 
-json_t *attributes_of_document(task *work, const json_t *document) {
+json_t *attributes_of_document(task *work, thaw_side side, const json_t *document) {
     OWNED(json_t) attributes = json_object();
     json_t *labels = json_object_get(document, "Labels");
     json_t *categories = json_object_get(document, "Categories");
     bool is_whole =
         allocated(work, attributes) &&
-        (!labels || add_labels(work, "labels", labels, 0, attributes)) &&
+        (!labels || add_labels(work, side, "labels", labels, 0, attributes)) &&
         (!categories || add_values(work, work->trained->categories, categories, attributes));
     return is_whole ? json_incref(attributes) : NULL;
 }

@@ -5,7 +5,7 @@
 #include "server/store/generation.h"
 
 /* The attributes that a user's or item's document gives. */
-json_t *attributes_of_document(task *work, const json_t *document);
+json_t *attributes_of_document(task *work, thaw_side side, const json_t *document);
 
 /* The attributes that the model has. */
 json_t *trained_attributes(task *work, thaw_side side, const char *id);

@@ -22,6 +22,15 @@ double steady_now(void) {
     return read_clock(CLOCK_MONOTONIC);
 }
 
+/* Go adds the zone's name, and sometimes more, after an offset such as +0800. */
+static bool parse_date(const char *text, double *time) {
+    char shorter[64];
+    const char *offset = strstr(text, " +") ? strstr(text, " +") : strstr(text, " -");
+    const char *end = offset ? strchrnul(offset + 1, ' ') : text;
+    snprintf(shorter, sizeof shorter, "%.*s", (int)(end - text), text);
+    return thaw_parse_time(text, time) || thaw_parse_time(shorter, time);
+}
+
 bool read_timestamp(task *work, const json_t *object, double *time) {
     const json_t *number = json_object_get(object, "Timestamp");
     const char *text = text_in(object, "Timestamp");
@@ -32,7 +41,7 @@ bool read_timestamp(task *work, const json_t *object, double *time) {
         while (fabs(*time) > 1e11) { /* milliseconds or finer */
             *time /= 1000;
         }
-    } else if (*text && strcmp(text, no_time) != 0 && !thaw_parse_time(text, time)) {
+    } else if (*text && strcmp(text, no_time) != 0 && !parse_date(text, time)) {
         return FAIL(work, BAD_REQUEST, "the Timestamp '%s' is not like 2024-01-31T14:30:00Z", text);
     }
     return !(*time < YEAR_1 || *time >= YEAR_10000) ||

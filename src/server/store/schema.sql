@@ -26,7 +26,7 @@ CREATE TABLE kinds (kind TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE entities (
     side INTEGER NOT NULL,
     id TEXT NOT NULL,
-    document TEXT, -- in JSON; NULL: as the model has it
+    document TEXT, -- the fields that were written, in JSON; the others are as the model has them
     is_hidden INTEGER NOT NULL DEFAULT 0,
     is_deleted INTEGER NOT NULL DEFAULT 0,
     was_deleted INTEGER NOT NULL DEFAULT 0, -- for good: what a model holds of it is void

@@ -13,7 +13,7 @@ define compile
 @MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 endef
 
-.PHONY: all demo test test-c wheel r-package check-r bench fuzz lint install clean
+.PHONY: all demo test test-c test-threads wheel r-package check-r bench fuzz lint install clean
 
 all:
 	@./setup.sh build
@@ -30,6 +30,14 @@ test-c:
 
 test: test-c
 	.venv/bin/pytest $(PYTEST_OPTIONS)
+
+# ThreadSanitizer cannot follow libgomp, so training gets one thread; the server keeps all of its own.
+test-threads: BUILD = build-threads
+test-threads: CMAKE_OPTIONS = -DTHAW_SANITIZE=thread -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1
+test-threads:
+	@./setup.sh test
+	$(compile)
+	OMP_NUM_THREADS=1 TSAN_OPTIONS=exitcode=99 .venv/bin/pytest tests/server -k 'swaps or replica or sigterm'
 
 wheel:
 	@./setup.sh wheel

@@ -315,7 +315,8 @@ THAW_API THAW_CHECKED thaw_status thaw_model_describe(thaw_context *context,
 THAW_API THAW_CHECKED thaw_status thaw_model_curves(thaw_context *context, const thaw_model *model,
                                                     thaw_table **curves);
 /* The clusters of users and of items in a `csrnet` model:
- * `side,cluster,size,joined,silhouette,noise,aspects,typical`. A side without any gets a notice. */
+ * `side,cluster,size,joined,silhouette,noise,aspects,typical,descriptor`. A side without any gets a
+ * notice. */
 THAW_API THAW_CHECKED thaw_status thaw_clusters(thaw_context *context, const thaw_model *model,
                                                 thaw_table **clusters);
 /* The same as an HTML page, with the condensed trees and maps. The title may be NULL. */

@@ -1,15 +1,19 @@
 #include "data/route.h"
 
+#include "base/numbers.h"
 #include "data/log.h"
 
 #include <string.h>
 
-static thaw_status find_destinations(thaw_context *context, arena *memory, route *plan) {
-    SCRATCH(scratch);
+enum { GROUP = 1024, PIECE = 1 << 15 /* entries sent at once, which stay in the cache */ };
+
+/* The rank that each key goes to. */
+static thaw_status find_destinations(thaw_context *context, arena *memory, const route *plan,
+                                     int32_t **destinations) {
     int size = plan->owners->team->size;
     int32_t *owner = NULL;
-    ALLOCATE(context, &scratch, owner, plan->owners->first[size]);
-    ALLOCATE(context, memory, plan->destination, plan->key_count);
+    ALLOCATE(context, memory, owner, plan->owners->first[size]);
+    ALLOCATE(context, memory, *destinations, plan->key_count);
     for (int rank = 0; rank < size; rank++) {
         span block = block_of(plan->owners, rank);
         for (int64_t row = block.first; row < block.end; row++) {
@@ -17,50 +21,78 @@ static thaw_status find_destinations(thaw_context *context, arena *memory, route
         }
     }
     for (int32_t key = 0; key < plan->key_count; key++) {
-        plan->destination[key] = owner[renumber(plan->row_of, key)];
+        (*destinations)[key] = owner[renumber(plan->row_of, key)];
     }
     return THAW_OK;
 }
 
-/* Tells each process the part of `sent` that is its own, and hears its part of `received`. */
-static void trade(const thaw_team *team, const int64_t *offsets[2], char *bytes[2], int size) {
-    for (int round = 0; round < team->size; round++) {
-        int ranks[] = {rank_ahead(team, round), rank_behind(team, round)};
-        thaw_parcel parcels[2];
-        for (int way = 0; way < 2; way++) {
-            int64_t first = offsets[way] ? offsets[way][ranks[way]] : ranks[way];
-            int64_t count = offsets[way] ? offsets[way][ranks[way] + 1] - first : 1;
-            parcels[way] = (thaw_parcel){bytes[way] + first * size, count * size, ranks[way]};
+/* Advances each rank's place in `next` over its entries, and notes them in `order` if there is one.
+ * Ranks are looked up a group at a time, in a loop so short that its cache misses overlap. */
+static void deal(const route *plan, const int32_t *destinations, int64_t *next, int64_t *order) {
+    for (int64_t first = 0; first < plan->count; first += GROUP) {
+        int32_t ranks[GROUP];
+        int64_t count = MIN(GROUP, plan->count - first);
+        for (int64_t at = 0; at < count; at++) {
+            ranks[at] = destinations[plan->keys[first + at]];
         }
-        team->swap(team->host, parcels[0], parcels[1]);
+        for (int64_t at = 0; at < count; at++) {
+            int64_t place = next[ranks[at]]++;
+            if (order) {
+                order[place] = first + at;
+            }
+        }
     }
 }
 
 thaw_status route_open(thaw_context *context, arena *memory, route *plan) {
+    SCRATCH(scratch);
     const thaw_team *team = plan->owners->team;
-    TRY(find_destinations(context, memory, plan));
+    int32_t *destinations = NULL;
+    int64_t *next = NULL;
+    TRY(find_destinations(context, &scratch, plan, &destinations));
+    ALLOCATE(context, &scratch, next, team->size);
     ALLOCATE(context, memory, plan->sent, team->size + 1);
     ALLOCATE(context, memory, plan->received, team->size + 1);
-    for (int64_t at = 0; at < plan->count; at++) {
-        plan->sent[plan->destination[plan->keys[at]] + 1]++;
+    ALLOCATE_UNSET(context, memory, plan->order, plan->count);
+    deal(plan, destinations, plan->sent + 1, NULL);
+    for (int round = 0; round < team->size; round++) {
+        int to = rank_ahead(team, round);
+        int from = rank_behind(team, round);
+        team->swap(team->host, (thaw_parcel){&plan->sent[to + 1], sizeof(int64_t), to},
+                   (thaw_parcel){&plan->received[from + 1], sizeof(int64_t), from});
     }
-    trade(team, (const int64_t *[]){NULL, NULL},
-          (char *[]){(char *)(plan->sent + 1), (char *)(plan->received + 1)}, sizeof(int64_t));
     for (int rank = 0; rank < team->size; rank++) {
+        next[rank] = plan->sent[rank];
         plan->sent[rank + 1] += plan->sent[rank];
         plan->received[rank + 1] += plan->received[rank];
     }
     plan->arrivals = plan->received[team->size];
+    deal(plan, destinations, next, plan->order);
     return THAW_OK;
 }
 
 /* Inlined for each size, so that a copy is one instruction. */
-static inline void pack(const route *plan, const char *values, int size, int64_t *next,
-                        char *packed) {
-    for (int64_t at = 0; at < plan->count; at++) {
-        int64_t place = next[plan->destination[plan->keys[at]]]++;
-        memcpy(packed + place * size, values + at * size, (size_t)size);
+static inline void pack_sized(const int64_t *order, span part, const char *values, int size,
+                              char *packed) {
+    for (int64_t at = 0; at < span_length(part); at++) {
+        memcpy(packed + at * size, values + order[part.first + at] * size, (size_t)size);
     }
+}
+
+static void pack(const route *plan, span part, cargo load, char *packed) {
+    if (load.size == sizeof(int64_t)) {
+        pack_sized(plan->order, part, load.values, sizeof(int64_t), packed);
+    } else if (load.size == sizeof(int32_t)) {
+        pack_sized(plan->order, part, load.values, sizeof(int32_t), packed);
+    } else {
+        pack_sized(plan->order, part, load.values, 1, packed);
+    }
+}
+
+/* The piece of a rank's entries that follows the first `done`. It may be empty. */
+static span next_piece(const int64_t *offsets, int rank, int64_t done) {
+    int64_t end = offsets[rank + 1];
+    return (span){MIN(offsets[rank] + done, end), MIN(offsets[rank] + done + PIECE, end)};
 }
 
 thaw_status route_send(thaw_context *context, arena *memory, const route *plan, cargo load) {
@@ -68,20 +100,21 @@ thaw_status route_send(thaw_context *context, arena *memory, const route *plan, 
     const thaw_team *team = plan->owners->team;
     char *packed = NULL;
     char *arrived = NULL;
-    int64_t *next = NULL;
-    ALLOCATE_UNSET(context, &scratch, packed, plan->count * load.size);
+    ALLOCATE_UNSET(context, &scratch, packed, (int64_t)PIECE * load.size);
     ALLOCATE_UNSET(context, memory, arrived, plan->arrivals * load.size);
-    ALLOCATE(context, &scratch, next, team->size);
-    memcpy(next, plan->sent, (size_t)team->size * sizeof *next);
-    if (load.size == sizeof(int64_t)) {
-        pack(plan, load.values, sizeof(int64_t), next, packed);
-    } else if (load.size == sizeof(int32_t)) {
-        pack(plan, load.values, sizeof(int32_t), next, packed);
-    } else {
-        pack(plan, load.values, 1, next, packed);
+    for (int round = 0; round < team->size; round++) {
+        int to = rank_ahead(team, round);
+        int from = rank_behind(team, round);
+        for (int64_t done = 0, moved = 1; moved > 0; done += PIECE) {
+            span out = next_piece(plan->sent, to, done);
+            span in = next_piece(plan->received, from, done);
+            pack(plan, out, load, packed);
+            team->swap(
+                team->host, (thaw_parcel){packed, span_length(out) * load.size, to},
+                (thaw_parcel){arrived + in.first * load.size, span_length(in) * load.size, from});
+            moved = span_length(out) + span_length(in);
+        }
     }
-    trade(team, (const int64_t *[]){plan->sent, plan->received}, (char *[]){packed, arrived},
-          load.size);
     memcpy(load.arrived, &arrived, sizeof arrived);
     return THAW_OK;
 }

@@ -11,8 +11,8 @@ typedef struct route {
     const int32_t *row_of; /* each key's row in `owners`; NULL where the key is the row */
     int32_t key_count;
     /* Set by route_open: */
-    int32_t *destination; /* for each key */
-    int64_t *sent;        /* offsets by rank, and then the total */
+    int64_t *order; /* the entries, by the rank that they go to */
+    int64_t *sent;  /* offsets by rank, and then the total */
     int64_t *received;
     int64_t arrivals;
 } route;

@@ -115,6 +115,7 @@ thaw_status events_group_share(thaw_context *context, arena *memory, const thaw_
     TRY(route_open(context, &scratch, &plan));
     TRY(thaw_data_new(context, &owned));
     TRY(send_events(context, log, &plan, numbers, owned));
+    arena_free(&scratch);
     owned->count = plan.arrivals;
     owned->ids[THAW_USERS] = data->ids[THAW_USERS];
     owned->team = log->team;

@@ -57,9 +57,10 @@ static thaw_status send_rows(thaw_context *context, arena *memory, const route *
 /* Trades this process's users' entries for every user's entries on this process's items. */
 static thaw_status trade_entries(thaw_context *context, arena *memory, const division *items,
                                  observations *seen) {
+    SCRATCH(scratch);
     const sparse given = seen->pattern;
     route plan = {items, given.index, sparse_count(&given), NULL, given.columns};
-    TRY(route_open(context, memory, &plan));
+    TRY(route_open(context, &scratch, &plan));
     TRY(send_rows(context, memory, &plan, &given, &seen->pattern.start));
     TRY(route_send(context, memory, &plan, CARGO(given.index, seen->pattern.index)));
     if (!seen->shares_weights) {

@@ -62,50 +62,54 @@ static thaw_status rotate_rows(void *shared, worker *self, int64_t first, int64_
     return THAW_OK;
 }
 
+/* This process's rows, in the whole blocks that one process would take, so that they round alike.
+ */
+static dense rows_to_rotate(const half_sweep *job, int side) {
+    dense all = without_biases(job->problem, side);
+    span own = own_block(&job->problem->seen[side].owners, all.rows);
+    int64_t first = own.first / ROTATED_AT_ONCE * ROTATED_AT_ONCE;
+    int64_t end = MIN(divide_up(own.end, ROTATED_AT_ONCE) * ROTATED_AT_ONCE, all.rows);
+    return dense_rows(all, (int32_t)first, (int32_t)(end - first));
+}
+
 /* A process needs only its own rows of both sides, and ends with all of the other side's. */
 static thaw_status rotate(thaw_context *context, half_sweep *job) {
-    const observations *seen = job->problem->seen;
-    const thaw_team *team = seen->owners.team;
-    int other = 1 - job->side;
-    int64_t floats = (int64_t)job->rotation.rows * job->rotation.stride;
     thaw_context alone = {.threads = 1}; /* threads only slow so small a matrix */
-    dense_gram(context, own_rows(&seen[other], without_biases(job->problem, other)), job->rotation);
-    TEAM_ADD(team, job->rotation.at, floats);
+    const observations *others = &job->problem->seen[1 - job->side];
+    TRY(divided_gram(context, &others->owners, job->problem->factors[1 - job->side],
+                     job->rotation));
     thaw_status status = dense_eigen(&alone, job->rotation, job->eigenvalues);
     if (status != THAW_OK) {
         return FAIL(context, status, "%s", alone.message);
     }
     /* Another kind of CPU might give an eigenvector the other sign. */
-    team_broadcast(team, job->rotation.at, floats * (int64_t)sizeof(float), 0);
+    team_broadcast(others->owners.team, job->rotation.at,
+                   (int64_t)sizeof(float) * job->rotation.rows * job->rotation.stride, 0);
     for (int side = 0; side < 2; side++) {
-        job->rotating = own_rows(&seen[side], without_biases(job->problem, side));
+        job->rotating = rows_to_rotate(job, side);
         TRY(parallel_run(context, &(parallel_loop){.count = job->rotating.rows,
                                                    .grain = ROTATED_AT_ONCE,
                                                    .shared = job,
                                                    .begin = begin_rotating,
                                                    .body = rotate_rows}));
     }
-    gather_rows(&seen[other], job->problem->factors[other]);
+    gather_rows(others, job->problem->factors[1 - job->side]);
     return THAW_OK;
 }
 
 static void measure_diagonal(const half_sweep *job) {
-    const division *owners = &job->problem->seen[1 - job->side].owners;
     dense others = job->problem->factors[1 - job->side];
-    span own = own_block(owners, others.rows);
     const float *masses = job->masses[1 - job->side];
     float *restrict moments = job->moments;
     double total = 0;
     memset(moments, 0, (size_t)others.columns * sizeof *moments);
-    for (int64_t row = own.first; row < own.end; row++) {
+    for (int32_t row = 0; row < others.rows; row++) {
         const float *factors = dense_row(others, row);
         for (int32_t at = 0; at < others.columns; at++) {
             moments[at] += masses[row] * factors[at] * factors[at];
         }
         total += masses[row];
     }
-    TEAM_ADD(owners->team, job->moments, others.columns);
-    TEAM_ADD(owners->team, &total, 1);
     for (int32_t at = 0; at < others.columns; at++) {
         moments[at] = total > 0 ? (float)(moments[at] / total) : 0;
         job->diagonal[at] = job->problem->is_implicit ? MAX(job->eigenvalues[at], 0) : 0;
@@ -179,6 +183,7 @@ static thaw_status prepare(thaw_context *context, arena *memory, float regularis
             }
             job->masses[side][row] = mass;
         }
+        team_gather(&seen->owners, job->masses[side], sizeof *job->masses[side]);
     }
     return THAW_OK;
 }

@@ -42,13 +42,8 @@ static inline const thaw_team *holders_of(const observations *seen) {
     return seen->whole_start ? seen->owners.team : NULL;
 }
 
-/* The rows that this process solves, of a matrix with one for each of the pattern's. */
-static inline dense own_rows(const observations *seen, dense matrix) {
-    span own = own_block(&seen->owners, matrix.rows);
-    return dense_rows(matrix, (int32_t)own.first, (int32_t)span_length(own));
-}
-
-/* Fetches the other processes' rows of such a matrix. */
+/* Fetches the rows that the other processes solved, of a matrix with one for each of the pattern's.
+ */
 static inline void gather_rows(const observations *seen, dense matrix) {
     team_gather(&seen->owners, matrix.at, matrix.stride * (int64_t)sizeof *matrix.at);
 }
@@ -61,6 +56,11 @@ THAW_CHECKED thaw_status observations_transpose(thaw_context *context, arena *me
  * team. If `users` has a team, the users are divided already and only this process's are given. */
 THAW_CHECKED thaw_status observations_divide(thaw_context *context, arena *memory,
                                              const division *users, observations seen[2]);
+
+/* dense_gram of as many of the last columns as `gram` has, where each process has only its own rows
+ * up to date. How many processes there are does not change how it rounds. */
+THAW_CHECKED thaw_status divided_gram(thaw_context *context, const division *owners, dense matrix,
+                                      dense gram);
 
 enum { MOST_CARRIED = 24 };
 

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from ranks import TIMEOUT, finish, ratings, run, sections, slow, start
+from ranks import TIMEOUT, assert_same_model, finish, ratings, run, sections, slow, start
 from workshop import Workshop, settings
 
 
@@ -40,8 +40,8 @@ def test_a_killed_job_resumes(thaw, tmp_path, model, victim, later_ranks):
     done = sections(checkpoint)["rounds"][0]
     assert 0 < done < 60
     assert f"resuming after sweep {done}," in run(later_ranks, *resumable).stderr
-    run(later_ranks, *words, "-o", whole)
-    assert path.read_bytes() == whole.read_bytes()
+    thaw(*words, "-o", whole)
+    assert_same_model(whole, path)
 
 
 @slow

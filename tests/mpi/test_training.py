@@ -3,30 +3,18 @@
 import gzip
 import subprocess
 
-import numpy as np
 import pytest
-from ranks import assert_same_data, program, ratings, run, sections, slow
+from ranks import assert_same_model, program, ratings, run, sections, slow
 from workshop import QUICK, Workshop, command_path, settings
 
-PAIRS = [(f"u{user}", f"i{item}") for user in range(0, 310, 7) for item in range(0, 125, 5)]
 
-
-def train_both(shop, ranks, data, *options):
+def train_both(shop, ranks, data, *options, apart=()):
     """Returns the two files, and what the two commands said."""
     paths = shop.folder / "one.thaw", shop.folder / "many.thaw"
     words = ("train", data, "--model", shop.model, "--threads", 1, *options, "-o")
     said = shop.thaw(*words, paths[0]).stderr, run(ranks, *words, paths[1]).stderr
-    assert_same_data(*paths)
+    assert_same_model(*paths, apart=apart)
     return paths, said
-
-
-def assert_same_answers(shop, paths, tolerance=1e-3):
-    pairs = shop.write(PAIRS)
-    expected, found = (shop.thaw.rows("predict", path, pairs) for path in paths)
-    for column in {"rating", "low", "high"} & set(expected[0]):
-        values = [[float(row[column]) for row in rows] for rows in (found, expected)]
-        assert np.std(values[1]) > 0.01
-        np.testing.assert_allclose(*values, atol=tolerance)
 
 
 def with_attributes(shop):
@@ -57,7 +45,7 @@ def test_factors_are_those_of_one_process(thaw, tmp_path, model, ranks, is_rated
     options = (*with_attributes(shop), *settings("sweeps=12", "factors=8"))
     paths, said = train_both(shop, ranks, data, *options)
     assert said[1] == said[0]
-    assert_same_answers(shop, paths)
+    assert len(thaw.rows("recommend", paths[1], "--user", "u300")) == 10
 
 
 @slow
@@ -68,19 +56,16 @@ def test_factors_are_those_of_one_process(thaw, tmp_path, model, ranks, is_rated
 def test_a_model_that_holds_more_than_a_share_says_so(thaw, tmp_path, model, chosen):
     shop = Workshop(thaw, tmp_path, model)
     options = (*with_attributes(shop), *settings(*chosen))
-    paths, said = train_both(shop, 2, shop.write(ratings(6000)), *options)
+    _, said = train_both(shop, 2, shop.write(ratings(6000)), *options)
     assert "holds" in said[1]
-    assert_same_answers(shop, paths, tolerance=0.01)
-    expected, found = map(sections, paths)
-    for name in filter(lambda name: name.startswith(("auto.clock", "auto.mean")), expected):
-        np.testing.assert_allclose(found[name], expected[name], rtol=1e-4, atol=1e-6)
 
 
 @slow
 def test_csrnet_learns_as_well_as_in_one_process(thaw, tmp_path):
     shop = Workshop(thaw, tmp_path, "csrnet")
     options = (*QUICK["csrnet"], *settings("backbone=none", "batch=128", "folds=3", "sweeps=12"))
-    paths, _ = train_both(shop, 2, shop.write(ratings(6000)), *options)
+    learned = tuple(f"csrnet.{name}" for name in ("network", "user.", "item.", "trust", "curves"))
+    paths, _ = train_both(shop, 2, shop.write(ratings(6000)), *options, apart=learned)
     expected, found = (sections(path)["csrnet.curves"].reshape(-1, 8)[:, 1] for path in paths)
     gain = expected[0] - expected.min()
     assert found[0] == pytest.approx(expected[0], rel=1e-4)
@@ -99,7 +84,7 @@ def test_more_processes_than_users(thaw, tmp_path, model):
 
 def large_file(oddity):
     """Beyond the first megabyte, which every process reads, so that each has a stretch."""
-    lines = [",".join(map(str, row)) for row in ratings(60_000, users=3000)]
+    lines = [",".join(map(str, row)) for row in ratings(60_000, users=12_000)]
     if oddity == "skipped rows":
         lines[47_000] = lines[59_000] = ",i1,3,1600000000"
         lines[56_000] = "# a comment"
@@ -130,7 +115,7 @@ def large_file(oddity):
 def test_a_large_file_is_read_as_one_process_reads_it(thaw, tmp_path, oddity):
     data = tmp_path / "ratings.csv"
     data.write_bytes(large_file(oddity))
-    _, said = train_both(Workshop(thaw, tmp_path, "mf"), 3, data, *settings("sweeps=1"))
+    _, said = train_both(Workshop(thaw, tmp_path, "mf"), 3, data, *settings("sweeps=2"))
     assert said[1] == said[0]
 
 

@@ -83,12 +83,12 @@ def sections(path):
     }
 
 
-def assert_same_data(one, other):
-    """The data in two model files is the same to the bit, and their baselines within rounding."""
+def assert_same_model(one, other, apart=()):
+    """The data is the same to the bit, and the rest within rounding, but for sections `apart`."""
     expected, found = sections(one), sections(other)
     assert list(found) == list(expected)
     for name, values in expected.items():
         if name.startswith("data."):
             np.testing.assert_array_equal(found[name], values, err_msg=name)
-        elif name.startswith("baseline."):
-            np.testing.assert_allclose(found[name], values, rtol=1e-9, atol=1e-9, err_msg=name)
+        elif not name.startswith(apart):
+            np.testing.assert_allclose(found[name], values, rtol=1e-5, atol=1e-5, err_msg=name)

@@ -29,7 +29,7 @@ test-c:
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
 
 test: test-c
-	.venv/bin/pytest $(PYTEST_OPTIONS)
+	.venv/bin/pytest --numprocesses $(JOBS) --maxprocesses 4 --dist loadfile $(PYTEST_OPTIONS)
 
 # ThreadSanitizer cannot follow libgomp, so training gets one thread; the server keeps all of its own.
 test-threads: BUILD = build-threads

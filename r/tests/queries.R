@@ -78,7 +78,7 @@ test("bad questions are refused", {
   refused(similar(model, "b1", "u1"), "`item` to compare items")
   refused(predict(model), "either `newdata`")
   refused(predict(model, user = c("u1", "u2"), item = c("b1", "b2", "b3")), "2 users for 3 items")
-  refused(predict(model, data.frame(user = c("u1", NA), item = "b1")), "missing or empty id")
+  refused(predict(model, data.frame(user = c("u1", NA), item = "b1")), "row 2: an id")
   refused(predict(model, ratings, type = "ratings"), "has a use for type")
   refused(load_model(shop("ratings.csv")), "model")
 })

@@ -16,9 +16,10 @@ def test_the_library_exports_exactly_its_header(thaw):
     assert exported == {*re.findall(r"\nTHAW_API [^(]*?(thaw_\w+)\(", header)}
 
 
-def test_the_command_uses_only_the_public_header():
-    sources = "".join(path.read_text() for path in (ROOT / "src" / "cli").rglob("*.[ch]"))
-    assert {*re.findall(r'#include "([\w.]+)', sources)} == {"cli", "thaw.h"}
+def test_the_command_and_the_server_use_only_the_public_header():
+    for face, allowed in [("cli", {"cli", "server"}), ("server", {"server"})]:
+        sources = "".join(path.read_text() for path in (ROOT / "src" / face).rglob("*.[ch]"))
+        assert {*re.findall(r'#include "([\w.]+)', sources)} == {*allowed, "thaw.h"}
 
 
 def test_the_demo_shows_what_it_says(thaw):

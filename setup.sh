@@ -9,16 +9,18 @@ build="build-essential cmake pkg-config libcsv-dev libarchive-dev libuchardet-de
        libxxhash-dev libopenblas-openmp-dev liblapacke-dev nettle-dev libcurl4-openssl-dev
        ca-certificates libjs-chart.js libunistring-dev libmicrohttpd-dev libsqlite3-dev"
 python="python3-venv python3-dev"
+mpi="libopenmpi-dev openmpi-bin"
 case $purpose in
 build) packages=$build ;;
-test) packages="$build $python libcmocka-dev" ;;
-bench) packages="$build $python wrk" ;;
+mpi) packages="$build $mpi" ;;
+test) packages="$build $python $mpi iproute2 libcmocka-dev" ;;
+bench) packages="$build $python $mpi iproute2 wrk" ;;
 wheel) packages="$build $python git" ;;
 r) packages="$build $(command -v R >/dev/null || echo r-base-core)" ;;
 fuzz) packages="$build clang libclang-rt-dev libomp-dev" ;;
-lint) packages="$build $python libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
+lint) packages="$build $python $mpi libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
 *)
-    echo "usage: $0 [build|test|wheel|r|bench|fuzz|lint]" >&2
+    echo "usage: $0 [build|mpi|test|wheel|r|bench|fuzz|lint]" >&2
     exit 2
     ;;
 esac
@@ -72,4 +74,7 @@ install_python_packages() {
 
 # shellcheck disable=SC2086
 install_system_packages $packages
-[ "$purpose" = build ] || [ "$purpose" = fuzz ] || [ "$purpose" = r ] || install_python_packages
+case $purpose in
+build | mpi | fuzz | r) ;;
+*) install_python_packages ;;
+esac

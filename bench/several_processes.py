@@ -1,6 +1,7 @@
 """thaw-mpi beside thaw, on the synthetic data of synthetic.c: speed, memory and traffic.
 
-Every process has one thread. A size is in millions of ratings, as in scale.py.
+Every process has one thread. A size is in millions of ratings, as in scale.py. Traffic, and
+the speed of `bayes` and `auto`, are measured on one million.
 """
 
 import argparse
@@ -53,18 +54,19 @@ def words_of(job: str, data: Path) -> Sequence[object]:
     if job == "recommend":
         cost_of(THAW, *training(data, "mf", sweeps=2), "--quiet")
         return [job, data / "model.thaw", "--all", *output]
-    return training(data, job, sweeps=12 if job == "bayes" else None)
+    return training(data, job)
 
 
 def cost_on(ranks: int, words: Sequence[object]) -> Cost:
     return cost_of(*launcher(ranks), *words, *QUIETLY)
 
 
-def race_speed(data: Path, job: str, repeats: int) -> Row:
-    words = words_of(job, data)
+def race_speed(folder: Path, size: int, job: str, repeats: int) -> Row:
+    size = 1 if job in ("bayes", "auto") else size
+    words = words_of(job, data_of(folder, size))
     rounds = [[cost_on(ranks, words).seconds for ranks in (1, 2)] for _ in range(repeats)]
     one, two = map(statistics.median, zip(*rounds, strict=True))
-    return [f"`{job}`", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
+    return [f"`{job}`", str(size), f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
 
 
 def measure_memory(folder: Path, size: int, ranks: int) -> Row:
@@ -105,15 +107,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = chosen.keep or Path(name)
         folder.mkdir(parents=True, exist_ok=True)
-        data = data_of(folder, chosen.size)
         if "speed" in chosen.parts:
-            rows = (race_speed(data, job, chosen.repeats) for job in chosen.jobs)
-            print_table(["Job", "thaw (s)", "2 ranks (s)", "Ratio"], rows)
+            rows = (race_speed(folder, chosen.size, job, chosen.repeats) for job in chosen.jobs)
+            print_table(["Job", "Million ratings", "thaw (s)", "2 ranks (s)", "Ratio"], rows)
         if "memory" in chosen.parts:
             peaks = [f"{size:g} million (MB)" for size in (chosen.size / 2, chosen.size)]
             rows = (measure_memory(folder, chosen.size, ranks) for ranks in RANKS)
             print_table(["Ranks", *peaks, "Bytes for each further rating"], rows)
         if "traffic" in chosen.parts:
+            data = data_of(folder, 1)
             models = [job for job in chosen.jobs if job in FACTOR_MODELS]
             rows = (measure_traffic(data, model, ranks) for model in models for ranks in RANKS[1:])
             print_table(["Model", "Hosts", "Each sweep (MB)", "Once (MB)"], rows)

@@ -5,7 +5,7 @@
 #include "base/team.h"
 #include "io/checksum.h"
 
-/* `own` has this process's part of the bytes that `held` divides. Only the first gets the sums. */
+/* `own` has this process's part of the bytes that `held` divides. Sets `sums`, for them all. */
 THAW_CHECKED thaw_status divided_sum(thaw_context *context, arena *memory, const division *held,
                                      summed_bytes *own);
 

@@ -84,8 +84,9 @@ int world_cores(void) {
 }
 
 int world_compare(bool has_failed) {
-    static int lowest; /* outlives a comparison that is given up */
-    MPI_Request request = MPI_REQUEST_NULL;
+    /* These outlive a comparison that is given up. */
+    static int lowest;
+    static MPI_Request request;
     double deadline = MPI_Wtime() + SECONDS_OF_PATIENCE;
     lowest = has_failed ? own_rank : world_size;
     MPI_Iallreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, endings, &request);

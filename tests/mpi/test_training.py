@@ -14,6 +14,7 @@ def train_both(shop, ranks, data, *options, apart=()):
     words = ("train", data, "--model", shop.model, "--threads", 1, *options, "-o")
     said = shop.thaw(*words, paths[0]).stderr, run(ranks, *words, paths[1]).stderr
     assert_same_model(*paths, apart=apart)
+    shop.thaw("info", paths[1])  # checks the checksums
     return paths, said
 
 
@@ -97,6 +98,8 @@ def large_file(oddity):
         lines[45_000:] = [f'"u\nx,y,3,1\n{at % 9}",i{at % 50},4,1600000000' for at in range(15_000)]
     elif oddity == "a late accent":
         lines[59_000] = "se\xf1or,i1,3,1600000000"
+    elif oddity == "sections of several megabytes":
+        lines += [f"v{at % 999},i{at // 999},{at % 5},{at}" for at in range(400_000)]
     text = "\n".join(["user,item,rating,timestamp", *lines]).encode("latin-1")
     assert len(text) > 1.25 * 2**20
     return gzip.compress(text, 1) if oddity == "gzip" else text
@@ -108,7 +111,13 @@ def large_file(oddity):
         "skipped rows",
         *(
             pytest.param(name, marks=slow)
-            for name in ("one telling date", "quoted line ends", "a late accent", "gzip")
+            for name in (
+                "one telling date",
+                "quoted line ends",
+                "a late accent",
+                "gzip",
+                "sections of several megabytes",
+            )
         ),
     ],
 )

@@ -54,11 +54,11 @@ static thaw_status recall_types(thaw_context *context, arena *memory, const data
 static thaw_status recall(thaw_context *context, arena *memory, const thaw_model *earlier,
                           const thaw_data *data, thaw_train_options *options) {
     /* "implicit" would turn the ratings among the events into counts. */
-    *options = (thaw_train_options){
-        .model = earlier->kind->name,
-        .data = {.feedback = has_ratings(&earlier->data) ? "ratings" : NULL,
-                 .seed = earlier->data.seed},
-        .strip = earlier->is_stripped};
+    *options =
+        (thaw_train_options){.model = earlier->kind->name,
+                             .data = {.feedback = has_ratings(&earlier->data) ? "ratings" : NULL,
+                                      .seed = earlier->data.seed},
+                             .strip = earlier->is_stripped};
     TRY(list_texts(context, memory, &earlier->settings, &options->settings));
     TRY(recall_weights(context, memory, &earlier->data.meaning, &options->data.weights));
     return recall_types(context, memory, &earlier->data, data, &options->data.types);

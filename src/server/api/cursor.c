@@ -7,7 +7,7 @@ json_t *read_cursor(request *asked) {
     const char *cursor = value_of(asked, QUERY_CURSOR);
     size_t length = cursor ? strlen(cursor) : 0;
     size_t size = BASE16_DECODE_LENGTH(length);
-    OWNED(char) text = malloc(size + 1);
+    OWNED(char) text = allocate(&asked->work, size + 1);
     struct base16_decode_ctx decoder;
     base16_decode_init(&decoder);
     json_t *key = cursor ? NULL : json_array();
@@ -26,9 +26,13 @@ const char *key_part(const json_t *key, size_t at) {
 }
 
 bool answer_page(request *asked, const char *name, json_t *entries, const json_t *next) {
-    OWNED(char) text = next ? json_dumps(next, JSON_COMPACT) : strdup("");
-    OWNED(char) cursor = text ? calloc(BASE16_ENCODE_LENGTH(strlen(text)) + 1, 1) : NULL;
-    NEED(allocated(&asked->work, cursor));
+    if (!next) {
+        return answer(asked, json_pack("{ss sO}", "Cursor", "", name, entries));
+    }
+    OWNED(char) text = json_dumps(next, JSON_COMPACT);
+    NEED(allocated(&asked->work, text));
+    OWNED(char) cursor = allocate(&asked->work, BASE16_ENCODE_LENGTH(strlen(text)) + 1);
+    NEED(cursor);
     base16_encode_update(cursor, strlen(text), (const uint8_t *)text);
     return answer(asked, json_pack("{ss sO}", "Cursor", cursor, name, entries));
 }

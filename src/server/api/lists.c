@@ -51,8 +51,8 @@ static bool note_item(task *work, const feedback *one, void *texts) {
 static bool leave_out_items_of(task *work, const char *user, question *made) {
     size_t first = json_array_size(made->texts);
     NEED(visit_feedback(work, (pair){user}, note_item, made->texts));
-    made->except = calloc(json_array_size(made->texts) + 1, sizeof(const char *));
-    NEED(allocated(work, (void *)made->except));
+    made->except = allocate(work, (json_array_size(made->texts) + 1) * sizeof(const char *));
+    NEED(made->except);
     made->request.except.at = made->except;
     for (size_t at = first; at < json_array_size(made->texts); at++) {
         made->except[made->request.except.count++] =

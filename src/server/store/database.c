@@ -164,8 +164,8 @@ bool database_open(task *work, const char *folder, database_access access) {
                                 [DATABASE_READER] = SQLITE_OPEN_READONLY};
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/log.sqlite", folder);
-    database *own = work->database = calloc(1, sizeof *own);
-    NEED(allocated(work, own));
+    database *own = work->database = allocate(work, sizeof *own);
+    NEED(own);
     if (sqlite3_open_v2(path, &own->connection, modes[access] | SQLITE_OPEN_NOMUTEX, NULL)) {
         return FAIL(work, BROKEN, "%s: %s", path, sqlite3_errmsg(own->connection));
     }

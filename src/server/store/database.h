@@ -53,8 +53,10 @@ int64_t query_count(task *work, const char *sql, const argument *arguments);
 int64_t log_position(task *work);
 
 /* Until its scope ends, the task sees the log as it stood at its first query. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration
 #define STEADY_LOG(work)                                                                           \
     __attribute__((cleanup(end_steady_log), unused)) database *steady = begin_steady_log(work)
+// NOLINTEND(bugprone-macro-parentheses)
 
 database *begin_steady_log(task *work);
 void end_steady_log(database **steady);

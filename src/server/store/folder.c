@@ -89,11 +89,13 @@ void folder_prune(const char *folder, int limit) {
 /* A model file begins with the checksums of all its sections. */
 uint64_t stamp_of(const char *path) {
     enum { START = 1 << 20 };
-    OWNED(char) bytes = malloc(START);
+    char *bytes = malloc(START);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t size = bytes && file >= 0 ? read(file, bytes, START) : -1;
     if (file >= 0) {
         close(file);
     }
-    return size < 0 ? 0 : XXH3_64bits(bytes, (size_t)size);
+    uint64_t stamp = size < 0 ? 0 : XXH3_64bits(bytes, (size_t)size);
+    free(bytes);
+    return stamp;
 }

@@ -52,8 +52,8 @@ static void find_scale(generation *made) {
 
 bool generation_open(task *work, const model_file *file, generation **opened) {
     thaw_context *context = &work->context;
-    generation *made = *opened = calloc(1, sizeof *made);
-    NEED(allocated(work, made));
+    generation *made = *opened = allocate(work, sizeof *made);
+    NEED(made);
     struct stat facts = {0};
     stat(file->path, &facts);
     made->holders = 1;

@@ -33,8 +33,8 @@ static bool read_catalogue(task *work, snapshot *made, thaw_data *data) {
 
 static bool build(task *work, showcase *shown, generation *trained) {
     OWNED(thaw_data) data = NULL;
-    OWNED(snapshot) made = calloc(1, sizeof *made);
-    NEED(allocated(work, made));
+    OWNED(snapshot) made = allocate(work, sizeof *made);
+    NEED(made);
     made->holders = 1;
     made->trained = trained;
     trained->holders++;
@@ -43,8 +43,9 @@ static bool build(task *work, showcase *shown, generation *trained) {
     pthread_mutex_lock(&shown->taking);
     snapshot *old = shown->current;
     shown->current = made;
+    made->holders++;
     pthread_mutex_unlock(&shown->taking);
-    made = old;
+    release_snapshot(&old);
     return true;
 }
 

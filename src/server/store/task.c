@@ -17,6 +17,12 @@ void note_failure(task *work, failure kind, const char *format, ...) {
     work->failure = kind;
 }
 
+void *allocate(task *work, size_t size) {
+    void *memory = calloc(1, size);
+    allocated(work, memory);
+    return memory;
+}
+
 bool means_no_room(int error) {
     return error == ENOSPC || error == EDQUOT || error == EFBIG;
 }

@@ -57,6 +57,9 @@ static inline bool allocated(task *work, const void *pointer) {
     return pointer || FAIL(work, BROKEN, "out of memory");
 }
 
+/* Zeroed memory for the caller to free; NULL fails the task. */
+void *allocate(task *work, size_t size);
+
 /* Whether an errno says that there is no room to write. */
 bool means_no_room(int error);
 
@@ -68,6 +71,7 @@ bool put(task *work, json_t *object, const char *key, json_t *value);
 const char *text_in(const json_t *object, const char *key);
 
 /* Declares a handle that is freed when its scope ends. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration
 #define OWNED(type) __attribute__((cleanup(release_##type))) type *
 
 static inline void release_char(char **text) {

@@ -3,6 +3,7 @@
  *
  * The input is a script: one byte chooses the model, and each `edit` after it changes the file. */
 #include "fuzz/harness.h"
+#include "io/sections.h"
 #include "support/job.h"
 
 #include <inttypes.h>
@@ -135,12 +136,11 @@ thaw_status __wrap_store_array(store file, const char *name, element type, void 
                                int64_t count) {
     TRY(__real_store_array(file, name, type, address_of_pointer, count));
     if (file.is_loading) {
-        static const int64_t widths[] = {1, 4, 8, 4, 8};
         const char *mapped = NULL;
         char *copy = NULL;
-        ALLOCATE(file.context, file.memory, copy, count * widths[type]);
+        ALLOCATE(file.context, file.memory, copy, count * elements[type].size);
         memcpy(&mapped, address_of_pointer, sizeof mapped);
-        memcpy(copy, mapped, (size_t)(count * widths[type]));
+        memcpy(copy, mapped, (size_t)(count * elements[type].size));
         memcpy(address_of_pointer, &copy, sizeof copy);
     }
     return THAW_OK;

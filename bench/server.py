@@ -105,7 +105,7 @@ def watch_memory(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    duration = int(sys.argv[1]) if len(sys.argv) > 1 else 10
+    duration = int(sys.argv[1]) if len(sys.argv) > 1 else 8
     with tempfile.TemporaryDirectory() as scratch:
         prepare(Path(scratch))
         print_machine()

@@ -31,6 +31,11 @@ class Command:
         return list(csv.DictReader(io.StringIO(self(*arguments, **options).stdout)))
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed files hold the time of packing, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def no_publisher(tmp_path_factory):
     """No test reaches the real publisher of MovieLens."""

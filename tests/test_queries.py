@@ -116,3 +116,12 @@ def test_ratings_given_to_a_model_of_events_are_reported_as_counts(thaw, tmp_pat
     model = Workshop(thaw, tmp_path, "popular").train(two_camps(rated=False))
     assert "read as counts" in thaw("recommend", model, "--liked", "i0=1").stderr
     assert thaw("recommend", model, "--liked", "i0").stderr == ""
+
+
+def test_ratings_that_are_all_one_are_events(thaw, tmp_path):
+    shop = Workshop(thaw, tmp_path, "mf")
+    events = two_camps(rated=False)
+    shop.train(events)
+    expected = shop.ask("recommend", "--all")
+    shop.train([(*event, 1) for event in events])
+    assert shop.ask("recommend", "--all") == expected

@@ -32,6 +32,8 @@ def own_history(history: Foreign) -> list[tuple[object, object]] | None:
     items = id_list(history)
     if items and (is_many(items[0]) or is_table(items[0])):
         return None
+    if hasattr(history, "dtype") and items.count(0) > max(1, len(items) // 2):
+        raise TypeError("history looks like a dense row of ratings; give a sparse row or a dict")
     return [(item, "like") for item in items]
 
 

@@ -23,6 +23,10 @@ add_history <- function(data, id, history) {
     fail("the ratings in `history` must be finite numbers", class = "thaw_bad_input")
   }
   items <- id_text(names(history), "names(history)")
+  is_round <- grepl("^[1-9](\\.[0-9]+)?e\\+[0-9]{2}$", items) # as R names by 100000
+  if (any(is_round)) {
+    items[is_round] <- id_text(as.numeric(items[is_round]), "names(history)")
+  }
   .Call(C_add_history, arguments(data = data, id = id, items = items, ratings = as.double(history)))
 }
 

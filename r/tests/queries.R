@@ -129,3 +129,9 @@ test("tune() gives settings that train() takes", {
   same(tuning$settings[c("signed", "k")], list(signed = FALSE, k = 100000L))
   stopifnot(inherits(do.call(train, c(list(ratings, "ibcf"), tuning$settings)), "thaw_model"))
 })
+
+test("a history may be named by round numbers", {
+  events <- data.frame(user = c(1, 1, 2, 2), item = c(1e5, 3e5, 1e5, 7))
+  listed <- recommend(train(events, "popular"), history = stats::setNames(5, 1e5))
+  same(sort(listed$item), c(7, 3e5))
+})

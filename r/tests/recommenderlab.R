@@ -109,3 +109,11 @@ test("with thawrec attached last, and after loading it again, all of it works to
     cat(is_same, is_gone, results@method, class(evaluate(saved[[4]]@data, "bias")))
   }), "TRUE TRUE THAW_BIAS thaw_evaluation")
 })
+
+test("rows without names are newcomers", {
+  rated <- methods::as(rbind(c(5, 4, 3), c(4, NA, 2)), "realRatingMatrix")
+  fresh <- methods::as(rbind(c(5, NA, NA)), "realRatingMatrix")
+  lists <- predict(train(rated, "popular"), fresh)
+  same(sort(lists@items[[1]]), 2:3)
+  same(names(lists@items), "1")
+})

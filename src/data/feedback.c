@@ -132,6 +132,11 @@ static thaw_status choose_type(thaw_context *context, const thaw_data *log, cons
     if (!asked) {
         int64_t telling = team_total(log->team, log->count) - count_weightless(log, meaning);
         meaning->type = 2 * ratings > telling ? FEEDBACK_RATINGS : FEEDBACK_IMPLICIT;
+        if (meaning->type == FEEDBACK_RATINGS && !has_numbers(log)) {
+            notify(context, "every rating is 1, so they are read as events");
+            meaning->type = FEEDBACK_IMPLICIT;
+            meaning->numbers = NUMBERS_ARE_COUNTS;
+        }
     } else if (strcmp(asked, "implicit") == 0) {
         meaning->type = FEEDBACK_IMPLICIT;
         meaning->numbers = NUMBERS_ARE_COUNTS;

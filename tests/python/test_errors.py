@@ -94,6 +94,7 @@ def test_bad_options_show_before_reading(options, error, words):
         (lambda model: model.recommend(history={"b1": np.nan}), ValueError, "'b1' is nan"),
         (lambda model: model.recommend(history={"b1": None}), TypeError, "'b1' needs a rating"),
         (lambda model: model.recommend(history={"b1": "5"}), TypeError, "'b1' needs a rating"),
+        (lambda model: model.recommend(history=np.array([0, 5, 0, 0])), TypeError, "dense row"),
         (lambda model: model.recommend(history=PAIRS), ValueError, "whom to answer for"),
         (lambda model: model.recommend(history=pd.Series([5])), TypeError, "to_dict"),
         (lambda model: model.recommend(ALL, history=["b1"]), ValueError, "describes one id"),

@@ -28,7 +28,7 @@ predict.thaw_model <- function(object, newdata = NULL, n = 10, ..., user = NULL,
   if (inherits(newdata, "ratingMatrix") && is.null(history)) {
     cells <- as_cells(newdata, "newdata")
     cells$users <- make.unique(id_text(cells$users, "rownames(newdata)"))
-    if (is.null(rownames(newdata))) { # rows without names are newcomers, not users 1, 2, ...
+    if (is.null(rownames(newdata@data))) { # rows without names are not users 1, 2, ...
       known <- id_text(model_ids(object, "users"), "users")
       cells$labels <- cells$users
       cells$users <- make.unique(c(known, cells$users))[-seq_along(known)]

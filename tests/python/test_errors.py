@@ -60,7 +60,7 @@ def test_bad_tables(ratings, error, words):
 
 
 def test_gaps_may_be_skipped():
-    assert thawrec.train(GAPPED, "popular", unrated="").info()["ratings"] == "1"
+    assert thawrec.train(GAPPED, "popular", unrated="").info()["events"] == "1"
 
 
 @pytest.mark.parametrize(

@@ -39,11 +39,7 @@ bool is_usual_event(const char *kind) {
 }
 
 bool is_usual_kind(const char *kind) {
-    bool is_usual = false;
-    for (int row = 0; row < COUNT_OF(usual_weights); row++) {
-        is_usual |= is_listed(kind, usual_weights[row].kinds);
-    }
-    return is_usual;
+    return usual_weight(kind) != NULL;
 }
 
 static double weight_of(thaw_context *context, const feedback *meaning, const char *kind) {

@@ -127,3 +127,14 @@ thaw_status names_alphabetical(thaw_context *context, arena *memory, const names
     qsort_r(*order, (size_t)count, sizeof **order, compare_names, (void *)dictionary);
     return THAW_OK;
 }
+
+thaw_status texts_as_strings(thaw_context *context, arena *memory, const texts *list,
+                             thaw_strings *strings) {
+    const char **lines = NULL;
+    ALLOCATE(context, memory, lines, list->count);
+    for (int64_t at = 0; at < list->count; at++) {
+        lines[at] = text_at(list, at);
+    }
+    *strings = (thaw_strings){lines, list->count};
+    return THAW_OK;
+}

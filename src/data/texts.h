@@ -18,6 +18,10 @@ static inline const char *text_at(const texts *list, int64_t index) {
 THAW_CHECKED thaw_status texts_add(thaw_context *context, arena *memory, texts *list,
                                    const char *text);
 
+/* The strings are borrowed until the next addition; the array of them lives in `memory`. */
+THAW_CHECKED thaw_status texts_as_strings(thaw_context *context, arena *memory, const texts *list,
+                                          thaw_strings *strings);
+
 /* Distinct strings, numbered in the order of their arrival. */
 typedef struct names {
     texts list;

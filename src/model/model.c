@@ -145,15 +145,12 @@ static thaw_status store_recipe(store file, thaw_model *model) {
         }
         return store_texts(file, &recipe);
     }
-    const char **lines = NULL;
+    thaw_strings lines = {0};
     TRY(store_texts(file, &recipe));
     TRY(store_require(file, "count", recipe.count > 0));
-    ALLOCATE(file.context, file.memory, lines, recipe.count);
-    for (int64_t at = 0; at < recipe.count; at++) {
-        lines[at] = text_at(&recipe, at);
-    }
+    TRY(texts_as_strings(file.context, file.memory, &recipe, &lines));
     thaw_status status =
-        configure(file.context, model, lines[0], (thaw_strings){lines + 1, recipe.count - 1});
+        configure(file.context, model, lines.at[0], (thaw_strings){lines.at + 1, lines.count - 1});
     return status == THAW_BAD_ARGUMENT ? THAW_BAD_INPUT : status;
 }
 

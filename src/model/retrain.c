@@ -1,17 +1,6 @@
 /* Training on other data as an earlier model was trained. */
 #include "model/model.h"
 
-static thaw_status list_texts(thaw_context *context, arena *memory, const texts *list,
-                              thaw_strings *strings) {
-    const char **lines = NULL;
-    ALLOCATE(context, memory, lines, list->count);
-    for (int64_t at = 0; at < list->count; at++) {
-        lines[at] = text_at(list, at);
-    }
-    *strings = (thaw_strings){lines, list->count};
-    return THAW_OK;
-}
-
 static thaw_status recall_weights(thaw_context *context, arena *memory, const feedback *meaning,
                                   thaw_strings *weights) {
     texts lines = {0};
@@ -21,7 +10,7 @@ static thaw_status recall_weights(thaw_context *context, arena *memory, const fe
                         format_number(meaning->chosen_weights[at]).text));
         TRY(texts_add(context, memory, &lines, line));
     }
-    return list_texts(context, memory, &lines, weights);
+    return texts_as_strings(context, memory, &lines, weights);
 }
 
 /* A type that is not the inferred one was chosen. The others are free to follow the new data. */
@@ -48,7 +37,7 @@ static thaw_status recall_types(thaw_context *context, arena *memory, const data
             }
         }
     }
-    return list_texts(context, memory, &lines, types);
+    return texts_as_strings(context, memory, &lines, types);
 }
 
 static thaw_status recall(thaw_context *context, arena *memory, const thaw_model *earlier,
@@ -59,7 +48,7 @@ static thaw_status recall(thaw_context *context, arena *memory, const thaw_model
                              .data = {.feedback = has_ratings(&earlier->data) ? "ratings" : NULL,
                                       .seed = earlier->data.seed},
                              .strip = earlier->is_stripped};
-    TRY(list_texts(context, memory, &earlier->settings, &options->settings));
+    TRY(texts_as_strings(context, memory, &earlier->settings, &options->settings));
     TRY(recall_weights(context, memory, &earlier->data.meaning, &options->data.weights));
     return recall_types(context, memory, &earlier->data, data, &options->data.types);
 }

@@ -126,8 +126,8 @@ static json_t *find_feedback(task *work, pair about, const char *type) {
     OWNED(json_t) sorted = json_array();
     visit_feedback(work, about, collect, &(collection){type, found});
     size_t count = json_array_size(found);
-    json_t **order = calloc(count + 1, sizeof(json_t *));
-    if (allocated(work, order)) {
+    json_t **order = allocate(work, (count + 1) * sizeof(json_t *));
+    if (order) {
         for (size_t at = 0; at < count; at++) {
             order[at] = json_array_get(found, at);
         }

@@ -235,7 +235,7 @@ static bool predict_pairs(request *asked, const char **ids, thaw_table **ratings
     OWNED(thaw_data) data = NULL;
     OWNED(thaw_view) view = NULL;
     OWNED(json_t) gathered = json_object();
-    NEED(allocated(work, (void *)ids) && succeeds(work, thaw_data_new(&work->context, &data)));
+    NEED(ids && succeeds(work, thaw_data_new(&work->context, &data)));
     for (int64_t at = 0; at < count; at++) {
         ids[at] = text_in(json_array_get(asked->input, (size_t)at), "UserId");
         ids[count + at] = text_in(json_array_get(asked->input, (size_t)at), "ItemId");
@@ -252,7 +252,8 @@ bool predict(request *asked) {
         {"user", "UserId"}, {"item", "ItemId"}, {"rating", "Rating"},     {"low", "Low"},
         {"high", "High"},   {"basis", "Basis"}, {"newcomer", "Newcomer"}, {NULL}};
     OWNED(thaw_table) ratings = NULL;
-    const char **ids = calloc(2 * json_array_size(asked->input) + 1, sizeof(const char *));
+    const char **ids =
+        allocate(&asked->work, (2 * json_array_size(asked->input) + 1) * sizeof(const char *));
     bool is_done = predict_pairs(asked, ids, &ratings);
     free((void *)ids);
     return is_done && answer_table(asked, ratings, fields);

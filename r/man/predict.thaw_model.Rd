@@ -29,7 +29,8 @@ A number for each pair, in order. With \code{details}, a data frame of \code{use
 \code{high} bound a 90\% interval.
 
 For a rating matrix, a \code{topNList} or a \code{realRatingMatrix}. Rows and columns are matched
-by name, so a row that is named like a known user adds to that user's history. The model's other
+by name, so a row that is named like a known user adds to that user's history. Rows without
+names are newcomers. The model's other
 items follow the matrix's own.
 }
 \examples{

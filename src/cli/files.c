@@ -30,6 +30,22 @@ static int count_inputs(const call *this_call, const struct stat *file) {
     return count;
 }
 
+/* The path with its links followed: if the file is yet to be made, those of its folder. */
+static bool resolve(const char *path, char resolved[PATH_MAX]) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    if (realpath(path, resolved)) {
+        return true;
+    }
+    if (!realpath(dirname(folder), resolved)) {
+        return false;
+    }
+    const char *slash = strrchr(path, '/');
+    size_t used = strlen(resolved);
+    snprintf(resolved + used, PATH_MAX - used, "/%s", slash ? slash + 1 : path);
+    return true;
+}
+
 /* A file is replaced by a new one beside it, so its folder must be writable too. Sets errno. */
 static bool can_write(const char *path) {
     struct stat facts;
@@ -50,9 +66,33 @@ static bool can_write(const char *path) {
     return access(dirname(resolved), W_OK | X_OK) == 0;
 }
 
-static thaw_status check_output(call *this_call, const char *path) {
+/* Whether the option is given and names a file to write. Only results may go to standard output. */
+static bool is_output(const call *this_call, option_id id) {
+    return given(this_call, id) && option_specs[id].kind == VALUE_OUTPUT &&
+           !(id == OPTION_OUTPUT && value_is(this_call, id, "-"));
+}
+
+static bool is_same_output(const char *one, const char *other) {
+    char resolved[2][PATH_MAX];
+    return resolve(one, resolved[0]) && resolve(other, resolved[1]) &&
+           strcmp(resolved[0], resolved[1]) == 0;
+}
+
+static thaw_status check_output(call *this_call, option_id id) {
+    const char *path = value_of(this_call, id);
     struct stat facts;
-    if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && count_inputs(this_call, &facts) > 0) {
+    if (is_standard(path)) {
+        return MISUSE(this_call, "%s needs a file, and cannot be -", option_label(id).text);
+    }
+    bool exists = stat(path, &facts) == 0;
+    bool is_replaced = !exists || S_ISREG(facts.st_mode); /* a pipe or a device is added to */
+    for (option_id other = 0; is_replaced && other < id; other++) {
+        if (is_output(this_call, other) && is_same_output(value_of(this_call, other), path)) {
+            return MISUSE(this_call, "%s and %s name the same file", option_label(other).text,
+                          option_label(id).text);
+        }
+    }
+    if (exists && is_replaced && count_inputs(this_call, &facts) > 0) {
         return MISUSE(this_call, "%s is an input, and would be overwritten", path);
     }
     if (!can_write(path)) {
@@ -68,11 +108,8 @@ thaw_status check_files(call *this_call) {
     if (this_call->context.team && count_inputs(this_call, NULL) > 0) {
         return MISUSE(this_call, "several processes cannot share standard input; name a file");
     }
-    for (int id = 0; id < OPTION_COUNT && is_first_process(this_call); id++) {
-        const char *path = value_of(this_call, id);
-        if (path && option_specs[id].kind == VALUE_OUTPUT && !is_standard(path)) {
-            STEP(check_output(this_call, path));
-        }
+    for (option_id id = 0; id < OPTION_COUNT && is_first_process(this_call); id++) {
+        STEP(is_output(this_call, id) ? check_output(this_call, id) : THAW_OK);
     }
     return THAW_OK;
 }

@@ -3,6 +3,6 @@
 
 #include "cli/call.h"
 
-/* Checks that standard input is read at most once, and that each output can be written and is not
- * also an input. */
+/* Checks that standard input is read at most once, and that each output can be written and is
+ * neither an input nor another output. */
 THAW_CHECKED thaw_status check_files(call *this_call);

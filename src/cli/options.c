@@ -56,7 +56,7 @@ const option_spec option_specs[OPTION_COUNT] = {
                      .repeats = true},
     [OPTION_ITEM] = {"item", VALUE_TEXT, "ID", "answer for this item, known or new",
                      .repeats = true},
-    [OPTION_FOR] = {"for", VALUE_INPUT, "FILE", "answer for the ids in the file's first column"},
+    [OPTION_FOR] = {"for", VALUE_INPUT, "FILE", "answer for the ids in this file"},
     [OPTION_ALL] = {"all", VALUE_NONE, NULL, "answer for every known id"},
     [OPTION_LIKED] = {"liked", VALUE_TEXT, "ITEM[=RATING]",
                       "answer for a visitor who liked or rated this item", .repeats = true},

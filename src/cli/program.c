@@ -5,6 +5,7 @@
 #include "cli/files.h"
 #include "cli/help.h"
 #include "cli/parse.h"
+#include "cli/reading.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static thaw_status run_command(call *this_call, int count, char **words) {
     this_call->context.device =
         value_is(this_call, OPTION_DEVICE, "cuda") ? THAW_ON_CUDA : THAW_ON_CPU;
     STEP(check_files(this_call));
+    STEP(check_read_options(this_call));
     return this_call->command->run(this_call);
 }
 

@@ -28,7 +28,6 @@ thaw_status read_events(call *this_call, option_id id, thaw_data *data) {
 }
 
 thaw_status read_data(call *this_call, option_id events) {
-    STEP(check_read_options(this_call));
     STEP(thaw_data_new(&this_call->context, &this_call->data));
     STEP(read_events(this_call, events, this_call->data));
     STEP(read_attributes(this_call, OPTION_USERS, THAW_USERS));
@@ -44,7 +43,6 @@ thaw_data_options data_options(const call *this_call) {
 
 thaw_status load_model(call *this_call) {
     thaw_context *context = &this_call->context;
-    STEP(check_read_options(this_call));
     STEP(thaw_model_load(context, value_of(this_call, OPERAND_MODEL), &this_call->model));
     return read_data(this_call, OPTION_HISTORY);
 }
@@ -57,9 +55,7 @@ static thaw_status list_column(call *this_call, option_id id, int column, thaw_s
     if (!cells) {
         return THAW_NO_MEMORY;
     }
-    for (int64_t row = 0; row < rows; row++) {
-        cells[row] = thaw_table_text(table, row, column);
-    }
+    thaw_table_texts(table, column, cells);
     *list = (thaw_strings){cells, rows};
     return THAW_OK;
 }

@@ -36,6 +36,19 @@ def test_an_input_is_never_overwritten(thaw, line):
         assert "is an input" in thaw(*line.split(), stdin=ratings, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("clusters books.thaw --report out -o out", "--report and -o name the same file"),
+        ("evaluate ratings.csv --lists out --predictions ./out", "name the same file"),
+        ("evaluate items.csv --lists link -o ratings.csv", "name the same file"),
+        ("clusters books.thaw --report -", "--report needs a file"),
+    ],
+)
+def test_each_output_needs_a_file_of_its_own(thaw, line, words):
+    assert words in thaw(*line.split(), status=2).stderr
+
+
 @pytest.mark.parametrize("output", ["missing/m", "missing/", ".", "ratings.csv/m"])
 def test_the_output_is_checked_before_reading(thaw, output):
     assert f"{output}: cannot write" in thaw("train", "bad.csv", "-o", output, status=1).stderr

@@ -12,25 +12,6 @@ static const struct {
                   {OPTION_LISTS, "lists"},
                   {OPTION_REPORT}};
 
-enum { SIDE_FILES = sizeof side_files / sizeof *side_files };
-
-static thaw_status check_side_files(call *this_call) {
-    for (int at = 0; at < SIDE_FILES; at++) {
-        option_id id = side_files[at].id;
-        if (value_is(this_call, id, "-")) {
-            return MISUSE(this_call, "%s needs a file, not -", option_label(id).text);
-        }
-        for (int other = 0; given(this_call, id) && other <= at; other++) {
-            option_id rival = other < at ? side_files[other].id : OPTION_OUTPUT;
-            if (value_is(this_call, rival, value_of(this_call, id))) {
-                return MISUSE(this_call, "%s and %s name the same file", option_label(rival).text,
-                              option_label(id).text);
-            }
-        }
-    }
-    return THAW_OK;
-}
-
 /* Makes that table the call's result. */
 static thaw_status tabulate(call *this_call, const char *name) {
     thaw_table_free(this_call->result);
@@ -40,7 +21,7 @@ static thaw_status tabulate(call *this_call, const char *name) {
 
 static thaw_status save_side_files(call *this_call) {
     thaw_context *context = &this_call->context;
-    for (int at = 0; at < SIDE_FILES; at++) {
+    for (size_t at = 0; at < sizeof side_files / sizeof *side_files; at++) {
         const char *path = value_of(this_call, side_files[at].id);
         if (path && side_files[at].table) {
             STEP(tabulate(this_call, side_files[at].table));
@@ -78,7 +59,6 @@ static thaw_status run(call *this_call) {
     thaw_context *context = &this_call->context;
     thaw_evaluate_options options = {.models = this_call->values[OPTION_MODELS],
                                      .no_baselines = given(this_call, OPTION_NO_BASELINES)};
-    STEP(check_side_files(this_call));
     STEP(read_protocol(this_call, &options.protocol));
     STEP(thaw_evaluate_check(context, &options));
     STEP(read_both_parts(this_call));

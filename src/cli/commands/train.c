@@ -3,9 +3,6 @@
 
 static thaw_status run(call *this_call) {
     thaw_context *context = &this_call->context;
-    if (value_is(this_call, OPTION_MODEL_OUTPUT, "-")) {
-        return MISUSE(this_call, "a model is saved to a file; -o cannot be -");
-    }
     thaw_train_options options = {.model = value_of(this_call, OPTION_MODEL),
                                   .settings = this_call->values[OPTION_SET],
                                   .data = data_options(this_call),

@@ -48,7 +48,7 @@ SAME = {
     **{f"separator {s!r}": table(separator=s) for s in [";", "\t", "|", "::", "   ", " , "]},
     **{f"headless {s!r}": table(header=None, separator=s) for s in [",", "\t", "|", "::", " "]},
     **{f"line end {end!r}": table(end=end) for end in ["\r\n", "\r", "\n \n,,,\n", ",\n"]},
-    **{code: table().encode(code) for code in ["utf-8-sig", "utf-16", "cp1252"]},
+    **{code: table().encode(code) for code in ["utf-8-sig", "utf-16", "utf-32", "cp1252"]},
     "utf-16-be": ("\ufeff" + table()).encode("utf-16-be"),
     "no last line end": table()[:-1],
     "no-break spaces": table(separator="\u00a0,\u00a0"),

@@ -1,4 +1,5 @@
-/* Cutting lines into fields. A row with a quotation mark in it goes to libcsv. */
+/* Cutting lines into fields. A row with a quotation mark in it goes to libcsv. Sending it every row
+ * makes reading and training the plainest model take a sixth longer. */
 #pragma once
 
 #include "io/read/text.h"

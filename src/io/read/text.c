@@ -70,7 +70,8 @@ static const char *trusted(const char *guess) {
 }
 
 /* `first` is the file's first byte beyond ASCII. If a UTF-8 character starts there the file is
- * UTF-8, and a bad byte further on is an error rather than a reason to misread the good ones. */
+ * UTF-8, and a bad byte further on is an error. uchardet is not asked: it takes UTF-8 with a few
+ * accents, such as "Zoë", for a code page. */
 static thaw_status detect_encoding(text_window *window, int64_t first) {
     const char *bytes = window->raw + first;
     ucs4_t character = 0;
@@ -142,16 +143,10 @@ static thaw_status decode(text_window *window, int64_t ascii, int64_t size) {
     return THAW_OK;
 }
 
-static bool starts_as_utf16(const text_window *window) {
-    return window->source.delivered == window->raw_size && window->raw_size >= 2 &&
-           (memcmp(window->raw, "\xFF\xFE", 2) == 0 || memcmp(window->raw, "\xFE\xFF", 2) == 0);
-}
-
 static thaw_status read_more(text_window *window) {
     int64_t count = 0;
     TRY(bytes_read(&window->source, window->raw + window->raw_size, WINDOW_BYTES, &count));
     window->raw_size += count;
-    TRY(!window->encoding && starts_as_utf16(window) ? set_encoding(window, "UTF-16") : THAW_OK);
     int64_t ascii = ascii_length(window->raw, window->raw_size);
     if (window->encoding || ascii == window->raw_size) {
         return decode(window, ascii, window->raw_size);

@@ -106,9 +106,9 @@ static void announce(const server *self) {
     getsockname(self->socket, (struct sockaddr *)&address, &size);
     getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    bool is_new_style = address.ss_family == AF_INET6;
-    engine_say(&self->state, "serving at http://%s%s%s:%s with its data in %s",
-               is_new_style ? "[" : "", host, is_new_style ? "]" : "", port, self->state.folder);
+    bool is_ipv6 = address.ss_family == AF_INET6;
+    engine_say(&self->state, "serving at http://%s%s%s:%s with its data in %s", is_ipv6 ? "[" : "",
+               host, is_ipv6 ? "]" : "", port, self->state.folder);
 }
 
 static bool read_schedule(task *work, const char *text, double *seconds) {

@@ -1,4 +1,6 @@
-/* Rows are written as they are read: a tree of them would cost more than the answer did. */
+/* Rows are written as they are read. For answers of 100 rows, a tree of Jansson's would cost the
+ * server two fifths of its requests a second, and Jansson for strings with nothing to escape a
+ * seventh. */
 #include "server/api/rows.h"
 
 enum { SCORE_DIGITS = 7 };

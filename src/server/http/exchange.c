@@ -61,6 +61,7 @@ void handle(exchange *trip) {
     asked->input = NULL;
 }
 
+/* Takes over `text`, which may be the NULL of a failure. */
 static struct MHD_Response *respond_with_text(char *text) {
     struct MHD_Response *response =
         text ? MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY) : NULL;
@@ -91,7 +92,9 @@ static struct MHD_Response *respond(request *asked) {
                                              fcntl(fileno(asked->file), F_DUPFD_CLOEXEC, 0));
     }
     if (asked->text) {
-        return respond_with_text(strdup(asked->text));
+        text = asked->text;
+        asked->text = NULL;
+        return respond_with_text(text);
     }
     asked->media = "application/json";
     return respond_with_text(write_json(asked));

@@ -56,17 +56,26 @@ static bool adopt(task *work, engine *self, thaw_model **model, uint64_t origin)
     return true;
 }
 
-bool engine_reload(task *work, engine *self) {
-    OWNED(thaw_model) model = NULL;
-    uint64_t origin = stamp_of(self->model_path);
-    if (thaw_model_load(&work->context, self->model_path, &model) != THAW_OK) {
-        return FAIL(work, UNUSABLE, "%s", work->context.message);
-    }
-    NEED(adopt(work, self, &model, origin));
+/* The stamp comes first: should the file change in between, the next start takes it again. */
+static bool load_users_file(task *work, const engine *self, thaw_model **model, uint64_t *origin) {
+    *origin = stamp_of(self->model_path);
+    return thaw_model_load(&work->context, self->model_path, model) == THAW_OK ||
+           FAIL(work, UNUSABLE, "%s", work->context.message);
+}
+
+static bool adopt_users_model(task *work, engine *self, thaw_model **model, uint64_t origin) {
+    NEED(adopt(work, self, model, origin));
     OWNED(snapshot) now = snapshot_take(&self->shown);
     engine_say(self, "loaded %s (model: %s, feedback: %s)", self->model_path,
                fact_of(now->trained, "model"), fact_of(now->trained, "feedback"));
     return true;
+}
+
+bool engine_reload(task *work, engine *self) {
+    OWNED(thaw_model) model = NULL;
+    uint64_t origin = 0;
+    return load_users_file(work, self, &model, &origin) &&
+           adopt_users_model(work, self, &model, origin);
 }
 
 static bool is_serving(engine *self) {
@@ -105,9 +114,10 @@ static bool check_device(task *work, engine *self) {
 }
 
 bool engine_open(task *work, engine *self) {
-    if (access(self->folder, F_OK) != 0) {
-        OWNED(thaw_model) model = NULL; /* a mistyped name should leave no folder behind */
-        NEED(succeeds(work, thaw_model_load(&work->context, self->model_path, &model)));
+    OWNED(thaw_model) first = NULL;
+    uint64_t origin = 0;
+    if (access(self->folder, F_OK) != 0) { /* a mistyped name should leave no folder behind */
+        NEED(load_users_file(work, self, &first, &origin));
         NEED(!self->is_read_only ||
              FAIL(work, BROKEN, "a replica needs its primary's folder, and there is no %s",
                   self->folder));
@@ -116,7 +126,8 @@ bool engine_open(task *work, engine *self) {
     self->has_connections = pthread_key_create(&self->connections, disconnect) == 0;
     return allocated(work, self->has_connections ? self : NULL) &&
            connect_as(work, self, self->is_read_only ? DATABASE_READER : DATABASE_OWNER) &&
-           choose_model(work, self) && check_device(work, self);
+           (first ? adopt_users_model(work, self, &first, origin) : choose_model(work, self)) &&
+           check_device(work, self);
 }
 
 void engine_close(engine *self) {

@@ -12,8 +12,7 @@ static locale_t c_locale(void) {
 }
 
 /* Up to 15 digits and a power of ten are both exact in a double, so their quotient is correctly
- * rounded. Nearly every rating and timestamp is of this form, and strtod takes five times longer.
- */
+ * rounded. Nearly all ratings and timestamps are so short, and strtod takes five times longer. */
 static bool parse_short_decimal(const char *text, double *number) {
     const char *at = text + (*text == '-');
     int64_t digits = 0;

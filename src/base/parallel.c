@@ -41,7 +41,8 @@ static int64_t time_on(clockid_t clock) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-typedef struct team {
+/* What the threads of one loop share. */
+typedef struct crew {
     thaw_context *context;
     const parallel_loop *loop;
     int64_t grain;
@@ -50,9 +51,9 @@ typedef struct team {
     int64_t until;              /* if not 0, no range is begun after this time */
     _Atomic thaw_status status; /* the first failure */
     char message[sizeof((thaw_context *)0)->message];
-} team;
+} crew;
 
-static thaw_status take_ranges(team *all, worker *self, bool is_caller) {
+static thaw_status take_ranges(crew *all, worker *self, bool is_caller) {
     const parallel_loop *loop = all->loop;
     bool begun = !loop->begin;
     while (all->status == THAW_OK && !(all->until && time_on(CLOCK_MONOTONIC) > all->until)) {
@@ -77,7 +78,7 @@ static thaw_status take_ranges(team *all, worker *self, bool is_caller) {
     return THAW_OK;
 }
 
-static void work(team *all, bool is_caller) {
+static void work(crew *all, bool is_caller) {
     thaw_context own = {.threads = 1};
     worker self = {.context = &own};
     thaw_status status = take_ranges(all, &self, is_caller);
@@ -88,7 +89,7 @@ static void work(team *all, bool is_caller) {
     }
 }
 
-static void work_together(team *all, int threads) {
+static void work_together(crew *all, int threads) {
     int64_t start = time_on(CLOCK_MONOTONIC);
 #pragma omp parallel num_threads(threads)
     {
@@ -102,7 +103,7 @@ static void work_together(team *all, int threads) {
 }
 
 thaw_status parallel_run(thaw_context *context, const parallel_loop *loop) {
-    team all = {.context = context, .loop = loop, .grain = MAX(loop->grain, 1)};
+    crew all = {.context = context, .loop = loop, .grain = MAX(loop->grain, 1)};
     int threads = loop->count > all.grain ? thread_count(context) : 1;
     if (threads == 1 || alone_until) {
         all.until = threads == 1 ? 0 : alone_until;

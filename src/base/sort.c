@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include "base/numbers.h"
+
 enum { SHORT_RUN = 40, BUCKETS = 256 };
 
 static void insertion_sort(keyed *entries, int64_t count) {
@@ -22,8 +24,8 @@ void sort_keyed(keyed *entries, keyed *spare, int64_t count) { // NOLINT(misc-no
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
     for (int64_t at = 0; at < count; at++) {
-        low = entries[at].key < low ? entries[at].key : low;
-        high = entries[at].key > high ? entries[at].key : high;
+        low = MIN(entries[at].key, low);
+        high = MAX(entries[at].key, high);
     }
     if (low == high) {
         return;

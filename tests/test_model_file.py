@@ -142,3 +142,84 @@ def test_autos_lists_repeat_nothing_whatever_numbers_the_file_holds(thaw, tmp_pa
             listed = thaw.rows("recommend", forged, "--all")
             assert len({(row["user"], row["item"]) for row in listed}) == len(listed) == 400
             assert all(math.isfinite(float(row["score"])) for row in listed)
+
+
+def without(path, prefix):
+    """A copy of the model that lacks some sections."""
+    content = path.read_bytes()
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    body = b""
+    for name, (first, end) in sorted(sections_of(content).items(), key=lambda part: part[1]):
+        if name.startswith(prefix):
+            del header[name]
+        else:
+            header[name]["data_offsets"] = [len(body), len(body) + end - first]
+            body += content[first:end]
+    text = json.dumps(header).encode()
+    text += b" " * (-(len(text) + 8) % 64)
+    lacking = path.with_name("lacking.thaw")
+    lacking.write_bytes(len(text).to_bytes(8, "little") + text + body)
+    return lacking
+
+
+@pytest.mark.parametrize(
+    ("rated", "chosen", "section"),
+    [
+        (True, [], "lanes.cells"),
+        (True, ["compare=ratings"], "tables.cells"),
+        (True, ["missing=zero"], "reach"),
+        (True, ["measure=pearson", "missing=zero"], "postings.value"),
+        (True, ["measure=affinity"], "index"),
+        (False, [], "postings.index"),
+    ],
+)
+def test_ubcfs_stored_index_answers_as_a_new_one(thaw, tmp_path, rated, chosen, section):
+    path = Workshop(thaw, tmp_path, "ubcf").train(two_camps(rated), *settings("k=9", *chosen))
+    assert f"ubcf.{section}" in sections_of(path.read_bytes())
+    stored, built = (
+        thaw.rows("recommend", model, "--all", "--explain")
+        for model in (path, without(path, "ubcf."))
+    )
+    assert stored == built
+
+
+@pytest.mark.parametrize(
+    ("section", "start", "chosen"),
+    [
+        ("position", [3, 3], []),
+        ("start", [0, 0, 31, 0], []),
+        ("index", [30], []),
+        ("index", [7, 7], []),
+        ("postings.index", [80], []),
+        ("lanes.cells", [-1], []),
+        ("tables.cells", [10**6], ["compare=ratings"]),
+    ],
+)
+def test_ubcfs_index_is_checked_behind_a_sound_checksum(thaw, tmp_path, section, start, chosen):
+    path = Workshop(thaw, tmp_path, "ubcf").train(two_camps(), *settings(*chosen))
+    forged = forge(path, f"ubcf.{section}", struct.pack(f"<{len(start)}i", *start))
+    assert f"'ubcf.{section}' is not valid" in thaw("recommend", forged, "--all", status=1).stderr
+
+
+def test_a_large_ubcf_checks_everyones_ratings_but_only_the_askers_times(thaw, tmp_path):
+    rows = [
+        (user, (user * 7 + step * step) % 997, 1 + (user + step) % 5, step)
+        for user in range(20000)
+        for step in range(50)
+    ]
+    path = Workshop(thaw, tmp_path, "ubcf").train(rows)
+    content = path.read_bytes()
+    spans = sections_of(content)
+    asked = ["--user", content[slice(*spans["data.user.ids.bytes"])].decode().split("\0")[0]]
+
+    def damaged(section):
+        at = spans[section][1] - 2
+        copy = path.with_name("damaged.thaw")
+        copy.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+        return copy
+
+    expected = thaw.rows("recommend", path, *asked)
+    assert thaw.rows("recommend", damaged("data.events.time"), *asked) == expected
+    for section in ("data.events.index", "data.events.value"):
+        message = thaw("recommend", damaged(section), *asked, status=1).stderr
+        assert f"'{section}' fails its checksum" in message

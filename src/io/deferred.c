@@ -112,3 +112,27 @@ thaw_status check_users(thaw_context *context, const dataset *data, int32_t firs
     }
     return status;
 }
+
+thaw_status check_matrix(thaw_context *context, const dataset *data) {
+    if (!data->unchecked) {
+        return THAW_OK;
+    }
+    SCRATCH(scratch);
+    const deferred *all = data->unchecked;
+    deferred some = {.path = all->path};
+    TRY(deferred_open(context, &scratch, all->users, &some));
+    ALLOCATE(context, &scratch, some.arrays, all->array_count);
+    for (int32_t at = 0; at < all->array_count; at++) {
+        const void *bytes = all->arrays[at].section.bytes;
+        if (bytes == data->matrix.index || bytes == data->matrix.value) {
+            some.arrays[some.array_count++] = all->arrays[at];
+        }
+    }
+    for (int32_t at = 0; at < all->rules_count; at++) {
+        if (all->rules[at].matrix.index == data->matrix.index) {
+            some.rules = &all->rules[at];
+            some.rules_count = 1;
+        }
+    }
+    return check_every_user(context, &(dataset){.unchecked = &some});
+}

@@ -52,6 +52,9 @@ static inline thaw_status check_user(thaw_context *context, const dataset *data,
     return check_users(context, data, user, user + 1);
 }
 
+/* Checks every user's row of the matrix, and nothing else that waits. Each call checks again. */
+THAW_CHECKED thaw_status check_matrix(thaw_context *context, const dataset *data);
+
 static inline thaw_status check_every_user(thaw_context *context, const dataset *data) {
     return check_users(context, data, 0, INT32_MAX);
 }

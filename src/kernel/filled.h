@@ -7,7 +7,7 @@
 /* What the measures need of a whole row once zeros fill its gaps. */
 typedef struct summary {
     int32_t count;
-    bool is_flat; /* all entries are equal */
+    int32_t is_flat; /* all entries are equal; no bool, since a model file may hold any bytes */
     double sum;
     double squares;
     double spread; /* the squares about the mean */

@@ -88,9 +88,9 @@ static thaw_status open_affinities(thaw_context *context, arena *memory, search 
     }
     sort_keyed(costs, costs + columns, columns);
     int64_t room = MIN(CACHED_TO_AN_ENTRY * sparse_count(&index->rows), MOST_CACHED);
-    related store = {0};
-    ALLOCATE(context, memory, store.column, room);
-    ALLOCATE(context, memory, store.jaccard, room);
+    related cache = {0};
+    ALLOCATE(context, memory, cache.column, room);
+    ALLOCATE(context, memory, cache.jaccard, room);
     ALLOCATE(context, memory, index->affinities, 1);
     ALLOCATE(context, memory, index->affinities->cached, columns);
     int64_t used = 0;
@@ -98,7 +98,7 @@ static thaw_status open_affinities(thaw_context *context, arena *memory, search 
         int64_t size = MIN((int64_t)costs[at].key, columns);
         if (used + size <= room) {
             index->affinities->cached[costs[at].index] =
-                (related){.column = store.column + used, .jaccard = store.jaccard + used};
+                (related){.column = cache.column + used, .jaccard = cache.jaccard + used};
             used += size;
         }
     }

@@ -164,11 +164,13 @@ static void sweep_distances(searcher *self, int32_t limit) {
 }
 
 static thaw_status open_distances(thaw_context *context, arena *memory, search *index) {
-    if (!is_filled(index)) {
-        index->least_overlap = MAX(index->least_overlap, fewest_points(index->rule));
-    }
     TRY(tables_open(context, memory, index));
     return index->suits_lanes && !index->levels ? lanes_open(context, memory, index) : THAW_OK;
+}
+
+static thaw_status store_distances(store file, search *index) {
+    TRY(tables_store(store_part(file, "tables"), index));
+    return lanes_store(store_part(file, "lanes"), index);
 }
 
 static thaw_status open_distance_searcher(thaw_context *context, arena *memory, searcher *self) {
@@ -192,6 +194,7 @@ static thaw_status open_distance_searcher(thaw_context *context, arena *memory, 
 }
 
 const family distance_family = {.open = open_distances,
+                                .store = store_distances,
                                 .open_searcher = open_distance_searcher,
                                 .sweep = sweep_distances,
                                 .pair = compare_exactly,

@@ -23,6 +23,7 @@ typedef struct distance_work {
 
 /* Sets the search's `levels` if it has few enough. */
 THAW_CHECKED thaw_status tables_open(thaw_context *context, arena *memory, search *index);
+THAW_CHECKED thaw_status tables_store(store file, search *index);
 THAW_CHECKED thaw_status tables_open_searcher(thaw_context *context, arena *memory, searcher *self);
 double tables_cost(const searcher *self, double overlap);
 void compare_by_tables(searcher *self, int32_t blocks);
@@ -31,6 +32,7 @@ void compare_by_tables(searcher *self, int32_t blocks);
 
 bool suits_lanes(const search *index, const sparse *matrix);
 THAW_CHECKED thaw_status lanes_open(thaw_context *context, arena *memory, search *index);
+THAW_CHECKED thaw_status lanes_store(store file, search *index);
 double lanes_cost(const searcher *self);
 void compare_by_lanes(searcher *self, int32_t blocks);
 

@@ -77,6 +77,11 @@ static double sum_k_products(point_set *set, distance_rule rule) {
     return k_products(rule, points->count, distances, sizes, mixed);
 }
 
+/* A row without reaches is flat, so they would all be equal. */
+static double reach_at(prepared_row row, int32_t at) {
+    return row.reach ? row.reach[at] : row.whole->total_reach / row.count;
+}
+
 double filled_statistic(searcher *self, prepared_row partner) {
     distance_work *work = self->distance;
     ranked_points *points = &work->set.points;
@@ -85,7 +90,7 @@ double filled_statistic(searcher *self, prepared_row partner) {
         double *x = &points->x[points->rank[at]];
         double *y = &points->y[at];
         shared.values += *x * *y;
-        shared.rows += self->query.reach[work->mine[at]] * partner.reach[work->theirs[at]];
+        shared.rows += reach_at(self->query, work->mine[at]) * reach_at(partner, work->theirs[at]);
         *x = pulled_in(self->query.whole, *x);
         *y = pulled_in(partner.whole, *y);
     }

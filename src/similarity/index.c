@@ -75,43 +75,45 @@ static thaw_status begin_preparing(void *shared, worker *self) {
     return THAW_OK;
 }
 
-static bool is_first_of_form(const search *index, int32_t position) {
-    return position == 0 || form_of(index, position - 1) != form_of(index, position);
-}
-
 static thaw_status prepare_range(void *shared, worker *self, int64_t first, int64_t end) {
     const preparation *job = shared;
     for (int32_t position = (int32_t)first; position < end; position++) {
         sparse_row row = row_of(job->matrix, job->index->original[position]);
         prepared_row prepared = prepared_at(job->index, position);
-        if (is_first_of_form(job->index, position)) {
-            prepare_row(job->index, row, prepared, self->local);
-        } else {
+        if (job->index->shares_forms) {
             memcpy(prepared.index, row.index, (size_t)row.count * sizeof *row.index);
+        } else {
+            prepare_row(job->index, row, prepared, self->local);
+        }
+    }
+    return THAW_OK;
+}
+
+thaw_status share_forms(thaw_context *context, arena *memory, search *index) {
+    SCRATCH(scratch);
+    double *reach = NULL;
+    ALLOCATE(context, &scratch, reach, index->longest);
+    ALLOCATE(context, memory, index->summaries, (int64_t)index->longest + 1);
+    ALLOCATE(context, memory, index->values, index->longest);
+    for (int32_t at = 0; at < index->longest; at++) {
+        index->values[at] = 1;
+    }
+    for (int32_t position = 0; position < index->rows.rows; position++) {
+        prepared_row row = prepared_at(index, position);
+        row.reach = reach;
+        if (row.count == 0 || row.whole->count == 0) {
+            summarise_row(index, row);
         }
     }
     return THAW_OK;
 }
 
 static thaw_status allocate_forms(thaw_context *context, arena *memory, search *index) {
-    int64_t forms = index->rows.rows;
     int64_t entries = sparse_count(&index->rows);
-    index->form_start = index->rows.start;
-    if (index->shares_forms) {
-        forms = (int64_t)index->longest + 1;
-        entries = 0;
-        ALLOCATE(context, memory, index->form_start, forms);
-        for (int32_t position = 0; position < index->rows.rows; position++) {
-            if (is_first_of_form(index, position)) {
-                index->form_start[form_of(index, position)] = entries;
-                entries += row_of(&index->rows, position).count;
-            }
-        }
-    }
-    ALLOCATE(context, memory, index->summaries, forms);
+    ALLOCATE(context, memory, index->summaries, index->rows.rows);
     ALLOCATE(context, memory, index->values, entries);
-    index->rows.value = index->shares_forms ? NULL : index->values;
-    if (index->family == &distance_family && is_filled(index)) {
+    index->rows.value = index->values;
+    if (has_reach(index)) {
         ALLOCATE(context, memory, index->reach, entries);
     }
     return THAW_OK;
@@ -124,7 +126,7 @@ static thaw_status prepare_rows(thaw_context *context, arena *memory, const spar
     index->rows = (sparse){.rows = matrix->rows, .columns = matrix->columns};
     TRY(sparse_allocate(context, memory, &index->rows, entries, false));
     TRY(order_rows(context, memory, matrix, index));
-    TRY(allocate_forms(context, memory, index));
+    TRY((index->shares_forms ? share_forms : allocate_forms)(context, memory, index));
     return parallel_run(context,
                         &(parallel_loop){.count = matrix->rows,
                                          .grain = matrix->rows / (1 + entries / ENTRIES_TO_A_TASK),
@@ -136,48 +138,62 @@ static thaw_status prepare_rows(thaw_context *context, arena *memory, const spar
 static thaw_status post_rows(thaw_context *context, arena *memory, search *index) {
     sparse posted = index->rows;
     posted.value = NULL;
-    if (!index->is_pattern && !index->rule.is_biased) {
-        posted.value = index->family == &moment_family ? index->values : index->reach;
+    if (posts_values(index)) {
+        posted.value = has_reach(index) ? index->reach : index->values;
     }
     return sparse_transpose(context, memory, &posted, &index->postings);
 }
 
-thaw_status search_open(thaw_context *context, arena *memory, const sparse *matrix,
-                        const search_options *options, search **opened) {
+thaw_status search_begin(thaw_context *context, arena *memory, const search_options *options,
+                         search **begun) {
     search *index = NULL;
     ALLOCATE(context, memory, index, 1);
     index->options = *options;
     index->family = family_of(options->measure);
-    index->least_overlap = MAX(options->min_overlap, 1);
     index->rule = (distance_rule){.is_biased = options->measure == MEASURE_DCOR,
                                   .is_covariance = options->measure == MEASURE_DCOV,
                                   .is_signed = options->is_signed};
-    index->is_pattern = is_pattern(index, matrix);
-    index->shares_forms = index->is_pattern && options->is_lean;
-    index->suits_lanes =
-        index->family == &distance_family && !index->is_pattern && suits_lanes(index, matrix);
-    TRY(kernels_choose(context, &index->kernels));
-    TRY(prepare_rows(context, memory, matrix, index));
-    TRY(post_rows(context, memory, index));
+    bool needs_points = index->family == &distance_family && !is_filled(index);
+    index->least_overlap = MAX(options->min_overlap, needs_points ? fewest_points(index->rule) : 1);
+    *begun = index;
+    return kernels_choose(context, &index->kernels);
+}
+
+static thaw_status open_family(thaw_context *context, arena *memory, search *index) {
     if (index->family->open) {
         TRY(index->family->open(context, memory, index));
     }
-    if (options->min_overlap <= 0 && index->family->apart &&
-        (is_filled(index) || !reads_values(index))) {
-        TRY(strangers_open(context, memory, index));
-    }
-    *opened = index;
-    return THAW_OK;
+    return strangers_open(context, memory, index);
 }
 
-thaw_status search_open_jaccard(thaw_context *context, arena *memory, const search *other,
-                                search **opened) {
-    ALLOCATE(context, memory, *opened, 1);
-    **opened = *other;
-    (*opened)->options.measure = MEASURE_JACCARD;
-    (*opened)->family = &set_family;
-    (*opened)->reach = NULL;
-    return THAW_OK;
+thaw_status search_open(thaw_context *context, arena *memory, const sparse *matrix,
+                        const search_options *options, search **opened) {
+    TRY(search_begin(context, memory, options, opened));
+    search *index = *opened;
+    index->is_pattern = is_pattern(index, matrix);
+    index->shares_forms = index->is_pattern && (options->is_lean || !reads_values(index));
+    index->suits_lanes =
+        index->family == &distance_family && !index->is_pattern && suits_lanes(index, matrix);
+    TRY(prepare_rows(context, memory, matrix, index));
+    TRY(post_rows(context, memory, index));
+    return open_family(context, memory, index);
+}
+
+thaw_status search_open_pattern(thaw_context *context, arena *memory, const search *other,
+                                const search_options *options, search **opened) {
+    TRY(search_begin(context, memory, options, opened));
+    search *index = *opened;
+    index->is_pattern = true;
+    index->shares_forms = true;
+    index->longest = other->longest;
+    index->original = other->original;
+    index->position = other->position;
+    index->rows = other->rows;
+    index->rows.value = NULL;
+    index->postings = other->postings;
+    index->postings.value = NULL;
+    TRY(share_forms(context, memory, index));
+    return open_family(context, memory, index);
 }
 
 thaw_status searcher_open(thaw_context *context, arena *memory, const search *index,
@@ -189,7 +205,7 @@ thaw_status searcher_open(thaw_context *context, arena *memory, const search *in
     ALLOCATE(context, memory, self->room.whole, 1);
     ALLOCATE(context, memory, self->room.index, columns);
     ALLOCATE(context, memory, self->room.value, columns);
-    if (index->reach) {
+    if (has_reach(index)) {
         ALLOCATE(context, memory, self->room.reach, columns);
     }
     ALLOCATE(context, memory, self->slot, columns);

@@ -11,13 +11,15 @@ typedef struct prepared_row {
     int32_t count;
     int32_t *index;
     double *value;
-    double *reach; /* only for zero-filled distance measures */
+    double *reach; /* only for zero-filled distance measures; see reach_at */
     summary *whole;
 } prepared_row;
 
 typedef struct family {
     /* Prepare what the family needs in the search (optional) and in each searcher. */
     thaw_status (*open)(thaw_context *context, arena *memory, search *index);
+    /* Optional: saves or loads what `open` made. Without it, loading calls `open`. */
+    thaw_status (*store)(store file, search *index);
     thaw_status (*open_searcher)(thaw_context *context, arena *memory, searcher *self);
     /* Optional: runs once for each query, before the functions below. */
     void (*load)(searcher *self);
@@ -49,16 +51,13 @@ struct search {
     int32_t *position; /* by original row */
     sparse rows;       /* the prepared rows' entries; without values if they share forms */
     bool is_pattern;   /* only the indices count, or every entry is 1 and every gap 0 */
-    /* A row's form is its values, reaches and summary. In a lean pattern, rows of one length share
-     * it. */
+    /* A row's form is its values, reaches and summary. In a lean pattern all rows have their values
+     * from one run of ones, none has reaches, and rows of one length share a summary. */
     bool shares_forms;
-    int64_t *form_start;
     double *values;
     double *reach;
-    summary *summaries; /* by form */
-    /* For each column, the rows that have it; with their reaches or values where a sweep reads
-     * them. */
-    sparse postings;
+    summary *summaries; /* by position, or by length */
+    sparse postings;    /* for each column, the rows that have it */
     /* NULL where they do not apply. */
     struct strangers *strangers;
     struct affinities *affinities;
@@ -91,16 +90,22 @@ static inline bool reads_values(const search *index) {
     return index->family == &distance_family || index->family == &moment_family;
 }
 
-static inline int32_t form_of(const search *index, int32_t position) {
-    return index->shares_forms ? row_of(&index->rows, position).count : position;
+static inline bool has_reach(const search *index) {
+    return index->family == &distance_family && is_filled(index);
+}
+
+/* Whether the postings have the rows' reaches, or else their values. */
+static inline bool posts_values(const search *index) {
+    return !index->is_pattern &&
+           (index->family == &moment_family || (has_reach(index) && !index->rule.is_biased));
 }
 
 static inline summary *summary_at(const search *index, int32_t position) {
-    return &index->summaries[form_of(index, position)];
+    return &index->summaries[index->shares_forms ? row_of(&index->rows, position).count : position];
 }
 
 static inline prepared_row prepared_at(const search *index, int32_t position) {
-    int64_t first = index->form_start[form_of(index, position)];
+    int64_t first = index->shares_forms ? 0 : index->rows.start[position];
     return (prepared_row){.count = row_of(&index->rows, position).count,
                           .index = index->rows.index + index->rows.start[position],
                           .value = index->values + first,
@@ -116,7 +121,19 @@ static inline float shrunk(const search *index, float similarity, int32_t overla
     return shrink_by((float)index->options.shrink, similarity, overlap);
 }
 
+/* ---- index.c ---- */
+
+/* A search that has only what follows from the options. */
+THAW_CHECKED thaw_status search_begin(thaw_context *context, arena *memory,
+                                      const search_options *options, search **begun);
+
+/* Gives a lean pattern, whose rows are set, its values and summaries. */
+THAW_CHECKED thaw_status share_forms(thaw_context *context, arena *memory, search *index);
+
 /* ---- prepare.c ---- */
+
+/* Sets the summary and the reaches of a row whose values are in place. */
+void summarise_row(const search *index, prepared_row row);
 
 /* Fills `prepared`, whose count is the row's. `sorting` has room for twice that count. */
 void prepare_row(const search *index, sparse_row row, prepared_row prepared, struct keyed *sorting);
@@ -176,6 +193,7 @@ void sweep_by_counts(searcher *self, int32_t limit);
 
 /* ---- strangers.c: neighbours that share no entry ---- */
 
+/* Does nothing unless the options make such rows neighbours. */
 THAW_CHECKED thaw_status strangers_open(thaw_context *context, arena *memory, search *index);
 
 /* Offers those that may belong in `nearest`, by original row, but not the position `except`. */

@@ -55,15 +55,35 @@ static void lay_row(const search *index, int32_t position, panel *laid) {
     laid->units[position] = scale.unit;
 }
 
+static int64_t count_lanes(const search *index) {
+    return divide_up(index->rows.rows, BLOCK_ROWS) * BLOCK_ROWS;
+}
+
 thaw_status lanes_open(thaw_context *context, arena *memory, search *index) {
-    int64_t padded_rows = divide_up(index->rows.rows, BLOCK_ROWS) * BLOCK_ROWS;
     ALLOCATE(context, memory, index->panel, 1);
-    ALLOCATE(context, memory, index->panel->cells, padded_rows * index->rows.columns);
-    ALLOCATE(context, memory, index->panel->units, padded_rows);
+    ALLOCATE(context, memory, index->panel->cells, count_lanes(index) * index->rows.columns);
+    ALLOCATE(context, memory, index->panel->units, count_lanes(index));
     for (int32_t position = 0; position < index->rows.rows; position++) {
         lay_row(index, position, index->panel);
     }
     return THAW_OK;
+}
+
+thaw_status lanes_store(store file, search *index) {
+    if (!store_has(file, "cells", index->panel)) {
+        return THAW_OK;
+    }
+    if (file.is_loading) {
+        ALLOCATE(file.context, file.memory, index->panel, 1);
+    }
+    int64_t count = count_lanes(index) * index->rows.columns;
+    STORE(file, "cells", index->panel->cells, count);
+    STORE(file, "units", index->panel->units, count_lanes(index));
+    bool is_valid = true;
+    for (int64_t at = 0; at < count; at++) {
+        is_valid &= (uint32_t)index->panel->cells[at] <= LANE_TOP;
+    }
+    return store_require(file, "cells", is_valid);
 }
 
 double lanes_cost(const searcher *self) {

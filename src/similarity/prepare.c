@@ -33,11 +33,10 @@ static double origin_of(const search *index, sparse_row row, prepared_row prepar
     return may_shift && is_full ? prepared.value[row.count / 2] : 0;
 }
 
-static void summarise(const search *index, prepared_row row, double origin) {
+static void sum_values(const search *index, prepared_row row) {
     summary *whole = row.whole;
     whole->is_flat = true;
     for (int32_t at = 0; at < row.count; at++) {
-        row.value[at] -= origin;
         whole->is_flat &= row.value[at] == row.value[0];
         whole->sum += row.value[at];
         whole->squares += row.value[at] * row.value[at];
@@ -48,19 +47,27 @@ static void summarise(const search *index, prepared_row row, double origin) {
     whole->spread = whole->squares - whole->sum * whole->sum / index->rows.columns;
 }
 
+void summarise_row(const search *index, prepared_row row) {
+    *row.whole = (summary){.count = row.count};
+    if (is_filled(index)) {
+        sum_values(index, row);
+    }
+    if (has_reach(index)) {
+        measure_reach(index, row);
+    }
+}
+
 void prepare_row(const search *index, sparse_row row, prepared_row prepared, keyed *sorting) {
-    *prepared.whole = (summary){.count = row.count};
-    if (index->family == &distance_family) {
+    if (index->family == &distance_family && row.value) {
         copy_by_value(row, prepared, sorting);
     } else {
         copy_by_column(row, prepared);
     }
-    if (is_filled(index)) {
-        summarise(index, prepared, origin_of(index, row, prepared));
+    double origin = is_filled(index) ? origin_of(index, row, prepared) : 0;
+    for (int32_t at = 0; origin != 0 && at < row.count; at++) {
+        prepared.value[at] -= origin;
     }
-    if (prepared.reach) {
-        measure_reach(index, prepared);
-    }
+    summarise_row(index, prepared);
 }
 
 static void unload_query(searcher *self) {

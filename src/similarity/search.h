@@ -4,6 +4,7 @@
 
 #include "base/best.h"
 #include "data/sparse.h"
+#include "io/store.h"
 
 typedef enum measure {
     MEASURE_BCDCOR,
@@ -52,10 +53,16 @@ typedef struct search search;
 THAW_CHECKED thaw_status search_open(thaw_context *context, arena *memory, const sparse *matrix,
                                      const search_options *options, search **opened);
 
-/* A search by Jaccard that borrows the rows of another. That one must have a matrix without values,
- * MISSING_ZERO and a `min_overlap` above 0. */
-THAW_CHECKED thaw_status search_open_jaccard(thaw_context *context, arena *memory,
-                                             const search *other, search **opened);
+/* A lean search of the matrix that has a 1 wherever the other search's has an entry. It borrows the
+ * other's entries. The measure must be the other's or a set measure, with MISSING_ZERO. */
+THAW_CHECKED thaw_status search_open_pattern(thaw_context *context, arena *memory,
+                                             const search *other, const search_options *options,
+                                             search **opened);
+
+/* Saves a search, or loads one that had these options and a matrix of that shape. A loaded one
+ * reads its entries from the file, and is for searchers only. */
+THAW_CHECKED thaw_status search_store(store file, const search_options *options, sparse shape,
+                                      search **index);
 
 /* Each row's neighbours, best first: `score` is the similarity and `note` the overlap. A row is
  * never its own neighbour, nor is one whose similarity is undefined. */

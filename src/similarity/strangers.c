@@ -35,6 +35,10 @@ static int32_t sort_strangers(const search *index, double direction, keyed *sort
 
 thaw_status strangers_open(thaw_context *context, arena *memory, search *index) {
     static const double directions[ORDERS] = {[RISING] = 1, [FALLING] = -1, [UNSORTED] = 0};
+    bool are_defined = index->family->apart && (is_filled(index) || !reads_values(index));
+    if (index->options.min_overlap > 0 || !are_defined) {
+        return THAW_OK;
+    }
     SCRATCH(scratch);
     keyed *sorting = NULL;
     ALLOCATE(context, &scratch, sorting, 2 * (int64_t)index->rows.rows);

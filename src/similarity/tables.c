@@ -3,6 +3,8 @@
 
 #include "base/numbers.h"
 
+#include <string.h>
+
 /* Partners are counted a tile at a time. The cells for one level of the query fill a plane, which
  * stays in cache; the padding keeps planes out of each other's cache sets. */
 enum { TILE_CELLS = 16384, PLANE = TILE_CELLS + BLOCK_ROWS };
@@ -47,14 +49,23 @@ static bool add_levels(level_list *known, prepared_row row) {
     return true;
 }
 
+/* A row's cell for the lowest level. Each level's is BLOCK_ROWS further on. */
+static int32_t first_cell(const level_index *table, int32_t position) {
+    return position / BLOCK_ROWS * table->levels.count * BLOCK_ROWS + position % BLOCK_ROWS;
+}
+
+static bool may_have_tables(const search *index) {
+    return !is_filled(index) && index->longest > 0 &&
+           index->rows.rows <= INT32_MAX / MOST_LEVELS / 2;
+}
+
 static thaw_status assign_cells(thaw_context *context, const search *index, level_index *table) {
     SCRATCH(scratch);
     int32_t *posted = NULL;
     ALLOCATE(context, &scratch, posted, index->rows.columns);
     for (int32_t position = 0; position < index->rows.rows; position++) {
         prepared_row row = prepared_at(index, position);
-        int32_t cell =
-            position / BLOCK_ROWS * table->levels.count * BLOCK_ROWS + position % BLOCK_ROWS;
+        int32_t cell = first_cell(table, position);
         int32_t level = 0;
         for (int32_t at = 0; at < row.count; at++) {
             while (table->levels.value[level] < row.value[at]) {
@@ -69,7 +80,7 @@ static thaw_status assign_cells(thaw_context *context, const search *index, leve
 }
 
 thaw_status tables_open(thaw_context *context, arena *memory, search *index) {
-    if (is_filled(index) || index->longest == 0 || index->rows.rows > INT32_MAX / MOST_LEVELS / 2) {
+    if (!may_have_tables(index)) {
         return THAW_OK;
     }
     level_list known = {0};
@@ -82,6 +93,31 @@ thaw_status tables_open(thaw_context *context, arena *memory, search *index) {
     ALLOCATE(context, memory, index->levels->cells, sparse_count(&index->rows));
     index->levels->levels = known;
     return assign_cells(context, index, index->levels);
+}
+
+thaw_status tables_store(store file, search *index) {
+    if (!may_have_tables(index) || !store_has(file, "cells", index->levels)) {
+        return THAW_OK;
+    }
+    if (file.is_loading) {
+        ALLOCATE(file.context, file.memory, index->levels, 1);
+    }
+    level_index *table = index->levels;
+    double *values = table->levels.value;
+    TRY(store_count(file, "count", &table->levels.count, MOST_LEVELS));
+    STORE(file, "levels", values, table->levels.count);
+    STORE(file, "cells", table->cells, sparse_count(&index->postings));
+    if (file.is_loading) {
+        memcpy(table->levels.value, values, (size_t)table->levels.count * sizeof *values);
+    }
+    bool is_valid = table->levels.count > 0;
+    for (int64_t at = 0; at < sparse_count(&index->postings); at++) {
+        uint32_t beyond =
+            (uint32_t)table->cells[at] - (uint32_t)first_cell(table, index->postings.index[at]);
+        is_valid &=
+            (beyond % BLOCK_ROWS == 0) & (beyond / BLOCK_ROWS < (uint32_t)table->levels.count);
+    }
+    return store_require(file, "cells", is_valid);
 }
 
 thaw_status tables_open_searcher(thaw_context *context, arena *memory, searcher *self) {

@@ -71,12 +71,11 @@ static void find_sections(specimen *model) {
     json_decref(header);
 }
 
-static void add_specimen(const model_kind *kind, bool is_rated) {
+static void add_specimen(thaw_train_options options, bool is_rated) {
     thaw_data *data = NULL;
     thaw_model *model = NULL;
     char path[] = "/tmp/thaw-fuzz-XXXXXX";
     close(mkstemp(path));
-    thaw_train_options options = {.model = kind->name, .settings = job_settings(kind)};
     insist(!job_data(&context, is_rated, &data) && !thaw_train(&context, data, &options, &model) &&
                !thaw_model_save(&context, model, path),
            &context);
@@ -164,8 +163,15 @@ int LLVMFuzzerInitialize(const int *count, char ***words) {
     (void)count;
     (void)words;
     for (const model_kind *const *kind = registry; *kind; kind++) {
-        add_specimen(*kind, true);
-        add_specimen(*kind, false);
+        thaw_train_options options = {.model = (*kind)->name, .settings = job_settings(*kind)};
+        add_specimen(options, true);
+        add_specimen(options, false);
+    }
+    /* Each of these gives ubcf's index other sections. */
+    static const char *const variants[] = {"compare=ratings", "missing=zero", "measure=pearson",
+                                           "measure=affinity"};
+    for (int at = 0; at < COUNT_OF(variants); at++) {
+        add_specimen((thaw_train_options){.model = "ubcf", .settings = {variants + at, 1}}, true);
     }
     return 0;
 }

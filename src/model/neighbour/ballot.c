@@ -12,7 +12,10 @@ static const double LEAST_REACH = 0.01;
 thaw_status ballot_open(thaw_context *context, arena *memory, const neighbour_options *options,
                         const catalogue *items, ballot *opened) {
     *opened = (ballot){.options = options, .items = items};
-    ALLOCATE(context, memory, opened->votes, items->count);
+    if (has_ratings(items->data)) {
+        ALLOCATE(context, memory, opened->votes, items->count);
+    }
+    ALLOCATE(context, memory, opened->reach, items->count);
     ALLOCATE_UNSET(context, memory, opened->list, items->count + 1);
     ALLOCATE(context, memory, opened->is_listed, items->count);
     return THAW_OK;
@@ -22,7 +25,7 @@ static bool is_crowded(const ballot *box) {
     return box->expected > box->items->count;
 }
 
-void ballot_expect(ballot *box, sparse_row items) {
+static void expect_votes(ballot *box, sparse_row items) {
     box->expected += items.count;
     if (is_crowded(box)) {
         return;
@@ -37,18 +40,58 @@ void ballot_expect(ballot *box, sparse_row items) {
     box->listed = listed;
 }
 
+void ballot_narrow(ballot *box, sparse_row items) {
+    if (items.index && items.count <= MOST_NARROWED) {
+        expect_votes(box, items);
+        box->wanted = box->listed;
+    }
+}
+
+void ballot_narrow_to_ratings(ballot *box, const prediction *ratings, int64_t count) {
+    if (count <= MOST_NARROWED) {
+        for (int64_t at = 0; at < count; at++) {
+            box->admitted_index[at] = ratings[at].item;
+        }
+        ballot_narrow(box, (sparse_row){(int32_t)count, box->admitted_index});
+    }
+}
+
+sparse_row ballot_admit(ballot *box, sparse_row row) {
+    enum { VOTES_TO_A_SEARCH = 6 };
+    if (box->wanted == 0 || row.count < VOTES_TO_A_SEARCH * box->wanted) {
+        expect_votes(box, row);
+        return row;
+    }
+    sparse_row found = {0, box->admitted_index, box->admitted_value};
+    for (int32_t next = 0; next < box->wanted; next++) {
+        int32_t at = row_find(row, box->list[next]);
+        if (at >= 0) {
+            box->admitted_index[found.count] = box->list[next];
+            box->admitted_value[found.count++] = value_at(row, at);
+        }
+    }
+    return found;
+}
+
+static void clear_items(ballot *box, int32_t first, size_t count) {
+    if (box->votes) {
+        memset(box->votes + first, 0, count * sizeof *box->votes);
+    }
+    memset(box->reach + first, 0, count * sizeof *box->reach);
+    memset(box->is_listed + first, 0, count * sizeof *box->is_listed);
+}
+
 void ballot_clear(ballot *box, const profile *user) {
     if (is_crowded(box)) {
-        memset(box->votes, 0, (size_t)box->items->count * sizeof *box->votes);
-        memset(box->is_listed, 0, (size_t)box->items->count * sizeof *box->is_listed);
+        clear_items(box, 0, (size_t)box->items->count);
         box->listed = 0;
     }
     for (int32_t at = 0; at < box->listed; at++) {
-        box->votes[box->list[at]] = (vote){0};
-        box->is_listed[box->list[at]] = false;
+        clear_items(box, box->list[at], 1);
     }
     box->listed = 0;
     box->expected = 0;
+    box->wanted = 0;
     box->centre = user_centre(box->options, box->items->base, user->history);
 }
 
@@ -63,8 +106,8 @@ static double voted_rating(const ballot *box, int32_t item) {
 }
 
 static basis basis_of(const ballot *box, int32_t item) {
-    vote tally = box->votes[item];
-    return tally.weight > 0 || tally.reach != 0 ? BASIS_HISTORY : BASIS_POPULARITY;
+    bool has_taste = box->votes && box->votes[item].weight > 0;
+    return has_taste || box->reach[item] != 0 ? BASIS_HISTORY : BASIS_POPULARITY;
 }
 
 typedef struct voter {
@@ -80,7 +123,7 @@ static voter voter_of(const ballot *box, const profile *user) {
 static inline double reach_of(const ballot *box, int32_t item) {
     const baseline *base = box->items->base;
     double own = box->reach_is_liking ? base->likers[item] : base->raters[item];
-    return box->own_share * (own + LEAST_REACH) / base->users + box->votes[item].reach;
+    return box->own_share * (own + LEAST_REACH) / base->users + box->reach[item];
 }
 
 static float chance_score(const ballot *box, voter user, int32_t item) {
@@ -110,8 +153,7 @@ void ballot_rank(const ballot *box, const profile *user, sparse_row items, ranki
         } else if (is_rated) {
             scores->score[at] = (float)(voted_rating(box, item) - base->mean);
         } else {
-            scores->score[at] =
-                scores->basis[at] == BASIS_HISTORY ? (float)box->votes[item].reach : NAN;
+            scores->score[at] = scores->basis[at] == BASIS_HISTORY ? (float)box->reach[item] : NAN;
         }
     }
 }
@@ -127,7 +169,7 @@ static void consider(const ballot *box, voter user, sparse_row items, shortlist 
     double bar = shortlist_bar(list) / ROUNDING_ROOM;
     for (int32_t at = 0; at < items.count; at++) {
         int32_t item = item_at(items, at);
-        double reach = own_weight * (own[item] + LEAST_REACH) + box->votes[item].reach;
+        double reach = own_weight * (own[item] + LEAST_REACH) + box->reach[item];
         bool falls_short = is_relative ? reach * (base->raters[item] + RATE_DAMPING) <
                                              bar * (own[item] + prior_likers)
                                        : reach < bar;

@@ -8,8 +8,6 @@
 static const double LIFT_WEIGHT = 4;
 static const double LIFT_DAMPING = 8;
 
-enum { EVERY_ITEM = -1 };
-
 typedef struct ibcf {
     neighbour_options options;
     item_links links;
@@ -58,15 +56,9 @@ static thaw_status begin(thaw_context *context, arena *memory, const void *exten
     return THAW_OK;
 }
 
-/* The links from an item, all of them or the one to `wanted`, which are about to be voted on. */
-static sparse_row links_from(ballot *box, const sparse *links, int32_t item, int32_t wanted) {
-    sparse_row row = item < links->rows ? row_of(links, item) : (sparse_row){0};
-    if (wanted != EVERY_ITEM && row.count > 0) {
-        int32_t at = row_find(row, wanted);
-        row = at < 0 ? (sparse_row){0} : (sparse_row){1, row.index + at, row.value + at};
-    }
-    ballot_expect(box, row);
-    return row;
+/* The links from an item, which are about to be voted on. */
+static sparse_row links_from(ballot *box, const sparse *links, int32_t item) {
+    return item < links->rows ? ballot_admit(box, row_of(links, item)) : (sparse_row){0};
 }
 
 static double residual_at(const ballot *box, sparse_row history, int32_t at) {
@@ -85,12 +77,12 @@ static double pull_of(const ballot *box, double value) {
     return range > 0 ? CLAMP(1 - 1.2 * (scale->high - value) / range, -0.2, 1) : 1;
 }
 
-static void vote_on_taste(ibcf_scorer *self, sparse_row history, int32_t wanted) {
+static void vote_on_taste(ibcf_scorer *self, sparse_row history) {
     for (int32_t next = 0; next < history.count; next++) {
         double residual = residual_at(&self->box, history, next);
         for (int layer = 0; layer < COUNT_OF(self->links); layer++) {
             sparse_row row =
-                links_from(&self->box, &self->links[layer]->taste, history.index[next], wanted);
+                links_from(&self->box, &self->links[layer]->taste, history.index[next]);
             for (int32_t at = 0; at < row.count; at++) {
                 cast_vote(&self->box.votes[row.index[at]], value_at(row, at), residual);
             }
@@ -98,7 +90,7 @@ static void vote_on_taste(ibcf_scorer *self, sparse_row history, int32_t wanted)
     }
 }
 
-static void vote_on_habit(ibcf_scorer *self, sparse_row history, int32_t wanted) {
+static void vote_on_habit(ibcf_scorer *self, sparse_row history) {
     double total = LIFT_DAMPING;
     for (int32_t next = 0; next < history.count; next++) {
         total += fabs(pull_of(&self->box, value_at(history, next)));
@@ -107,23 +99,26 @@ static void vote_on_habit(ibcf_scorer *self, sparse_row history, int32_t wanted)
         double weight = LIFT_WEIGHT * pull_of(&self->box, value_at(history, next)) / total;
         for (int layer = 0; layer < COUNT_OF(self->links); layer++) {
             sparse_row row =
-                links_from(&self->box, &self->links[layer]->habit, history.index[next], wanted);
+                links_from(&self->box, &self->links[layer]->habit, history.index[next]);
             for (int32_t at = 0; at < row.count; at++) {
-                self->box.votes[row.index[at]].reach += weight * value_at(row, at);
+                self->box.reach[row.index[at]] += weight * value_at(row, at);
             }
         }
     }
 }
 
-static void hold_vote(ibcf_scorer *self, const profile *user, int32_t wanted) {
+static void hold_vote(ibcf_scorer *self, const profile *user, sparse_row items) {
     ballot_clear(&self->box, user);
-    vote_on_taste(self, user->history, wanted);
-    vote_on_habit(self, user->history, wanted);
+    ballot_narrow(&self->box, items);
+    if (self->box.votes) {
+        vote_on_taste(self, user->history);
+    }
+    vote_on_habit(self, user->history);
 }
 
 static void rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores) {
     ibcf_scorer *self = scorer;
-    hold_vote(self, user, items.count == 1 ? item_at(items, 0) : EVERY_ITEM);
+    hold_vote(self, user, items);
     ballot_rank(&self->box, user, items, scores);
 }
 
@@ -140,7 +135,8 @@ static void find_best(void *scorer, shortlist *lists, int32_t count) {
 static void predict(void *scorer, const profile *user, prediction *ratings, int64_t count) {
     ibcf_scorer *self = scorer;
     ballot_clear(&self->box, user);
-    vote_on_taste(self, user->history, count == 1 ? ratings->item : EVERY_ITEM);
+    ballot_narrow_to_ratings(&self->box, ratings, count);
+    vote_on_taste(self, user->history);
     ballot_predict(&self->box, ratings, count);
 }
 

@@ -1,6 +1,7 @@
 #include "model/neighbour/item_links.h"
 
 #include "io/store_data.h"
+#include "kernel/device.h"
 
 /* One of the two neighbourhoods, while it is being built. */
 typedef struct linking {
@@ -25,6 +26,7 @@ static thaw_status open_search(const linking *work, arena *memory, search **inde
     }
     search_options options =
         work->is_taste ? taste_search(work->options) : habit_search(work->options);
+    options.is_lean = !uses_device(job->context);
     TRY(sparse_transpose(job->context, &scratch, &by_user, &by_item));
     return search_open(job->context, memory, &by_item, &options, index);
 }

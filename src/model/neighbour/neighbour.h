@@ -43,6 +43,10 @@ double taste_weight(const neighbour_options *options, float similarity);
 /* A residual is a rating less the user's centre and the item's. */
 double user_centre(const neighbour_options *options, const baseline *base, sparse_row history);
 
+/* The same for a user's history as it was in training. */
+double trained_centre(const neighbour_options *options, const baseline *base, const dataset *data,
+                      int32_t user);
+
 static inline double item_centre(const neighbour_options *options, const baseline *base,
                                  int32_t item) {
     return options->center == CENTRE_BIAS ? base->item_bias[item] : 0;
@@ -59,18 +63,20 @@ sparse_row fresh_residuals(const neighbour_options *options, const catalogue *it
 /* The part of a history that is at least `least`, without values; `indices` has room for it. */
 sparse_row history_at_least(sparse_row history, double least, int32_t *indices);
 
-/* What the neighbours say of one item for one user. */
+/* What the taste neighbours say of one item for one user. */
 typedef struct vote {
     double residuals; /* their weighted sum */
     double weight;    /* the sum of the weights' sizes */
-    double reach;     /* what the habit neighbours add to the item's own */
 } vote;
+
+enum { MOST_NARROWED = 128 };
 
 /* The votes for one user, and how to turn them into answers. */
 typedef struct ballot {
     const neighbour_options *options;
     const catalogue *items;
-    vote *votes;          /* for each item */
+    vote *votes;          /* for each item; NULL for implicit feedback */
+    double *reach;        /* for each item: what the habit neighbours add to its own */
     double centre;        /* the user's */
     double own_share;     /* how much of an item's own reach is kept beside the neighbours' */
     bool reach_is_liking; /* whether reach counts those who like an item, not all who rate it */
@@ -79,6 +85,10 @@ typedef struct ballot {
     int32_t listed;
     int32_t *list;
     bool *is_listed;
+    /* If not 0, only the first so many of the list need votes. */
+    int32_t wanted;
+    int32_t admitted_index[MOST_NARROWED];
+    double admitted_value[MOST_NARROWED];
 } ballot;
 
 THAW_CHECKED thaw_status ballot_open(thaw_context *context, arena *memory,
@@ -86,8 +96,15 @@ THAW_CHECKED thaw_status ballot_open(thaw_context *context, arena *memory,
                                      ballot *opened);
 void ballot_clear(ballot *box, const profile *user);
 
-/* Must come before any vote on these items. */
-void ballot_expect(ballot *box, sparse_row items);
+#define EVERY_ITEM ((sparse_row){0})
+
+/* Optional, straight after ballot_clear: says that only these items will be asked about. */
+void ballot_narrow(ballot *box, sparse_row items);
+void ballot_narrow_to_ratings(ballot *box, const prediction *ratings, int64_t count);
+
+/* Votes are cast only on what this returns: a voter's row, or as much of it as is wanted, which
+ * lasts until the next call. */
+sparse_row ballot_admit(ballot *box, sparse_row row);
 
 static inline void cast_vote(vote *tally, double weight, double residual) {
     tally->residuals += weight * residual;

@@ -8,13 +8,19 @@ double user_centre(const neighbour_options *options, const baseline *base, spars
     return options->center == CENTRE_USER ? row_mean(history) : 0;
 }
 
+double trained_centre(const neighbour_options *options, const baseline *base, const dataset *data,
+                      int32_t user) {
+    return options->center == CENTRE_BIAS ? base->mean + base->user_bias[user]
+                                          : user_centre(options, base, row_of(&data->matrix, user));
+}
+
 thaw_status residual_matrix(const training *job, arena *memory, const neighbour_options *options,
                             sparse *residuals) {
     const sparse *ratings = &job->data->matrix;
     *residuals = *ratings;
-    ALLOCATE(job->context, memory, residuals->value, sparse_count(ratings));
+    ALLOCATE_UNSET(job->context, memory, residuals->value, sparse_count(ratings));
     for (int32_t user = 0; user < ratings->rows; user++) {
-        double centre = user_centre(options, job->base, row_of(ratings, user));
+        double centre = trained_centre(options, job->base, job->data, user);
         for (int64_t at = ratings->start[user]; at < ratings->start[user + 1]; at++) {
             residuals->value[at] =
                 ratings->value[at] - centre - item_centre(options, job->base, ratings->index[at]);

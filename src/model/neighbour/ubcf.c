@@ -1,12 +1,8 @@
-/* `ubcf`: what similar users rated. Neighbours are found when asked for, so there is no training.
- */
-#include "model/neighbour/neighbour.h"
+/* `ubcf`: what similar users rated. Training only indexes the histories, and neighbours are found
+ * when asked for. */
+#include "model/neighbour/user_index.h"
 
-#include "base/parallel.h"
-
-#include <float.h>
 #include <math.h>
-#include <string.h>
 
 /* An item keeps this much of its own reach beside the neighbours' share of 1. */
 static const double OWN_SHARE = 0.1;
@@ -16,18 +12,13 @@ enum { CHECKED_FOR_TASTE = 50 };
 
 typedef struct ubcf {
     neighbour_options options;
-    sparse residuals;
-    sparse habits; /* what each user rated, or liked if the feedback is implicit */
-    search *taste;
-    search *habit;
-    search *spare; /* the unbiased measures see no variance in a history of one item */
+    user_index index;
 } ubcf;
 
 typedef struct ubcf_extension {
     const ubcf *model;
     const catalogue *items;
-    sparse fresh; /* trained users x catalogue: their residuals on the fresh items */
-    sparse fresh_habits;
+    sparse feedback[2]; /* the trained users': as in training, and on the fresh items */
 } ubcf_extension;
 
 typedef struct ubcf_scorer {
@@ -44,80 +35,35 @@ typedef struct ubcf_scorer {
     double *values;
 } ubcf_scorer;
 
-static double least_habit(const dataset *data) {
-    return has_ratings(data) ? -DBL_MAX : liked_from(&data->meaning);
+static thaw_status store_state(store file, const dataset *data, void *state) {
+    ubcf *model = state;
+    return user_index_store(file, data, &model->options, &model->index);
 }
 
-/* Measured, in bytes: the data and the searches that `prepare` opens, with threads' room. */
-static thaw_status check_size(const training *job, const neighbour_options *options) {
-    const dataset *data = job->data;
-    bool is_plain = options->measure <= MEASURE_DCOV && options->missing == MISSING_PAIRWISE;
-    double rating = (is_plain ? 44 : 60) + (options->compare == COMPARE_RATINGS ? 4 : 0);
-    double entry = (has_ratings(data) ? rating : 38) + (data->events.time ? 8 : 0);
-    double user = 300 + 100 * thread_count(job->context);
-    double bytes = entry * (double)sparse_count(&data->matrix) + user * count_of(data, THAW_USERS);
-    thaw_status status = require_memory(job->context, bytes, "ubcf");
-    if (status != THAW_OK) {
-        return FAIL(
-            job->context, status,
-            "%s. It indexes every user's history to search at each query; ibcf and auto do not",
-            job->context->message);
-    }
-    return THAW_OK;
-}
-
+/* Anyone may be a neighbour, and a scorer has no way to refuse a damaged row. */
 static thaw_status prepare(const training *job, void *state) {
     ubcf *model = state;
-    const neighbour_options *options = &model->options;
-    const sparse *ratings = &job->data->matrix;
-    TRY(check_size(job, options));
-    if (has_ratings(job->data)) {
-        search_options taste = taste_search(options);
-        TRY(residual_matrix(job, job->memory, options, &model->residuals));
-        TRY(search_open(job->context, job->memory,
-                        options->compare == COMPARE_RATINGS ? ratings : &model->residuals, &taste,
-                        &model->taste));
-    }
-    if (!uses_habit(options, job->data)) {
-        return THAW_OK;
-    }
-    search_options habit = habit_search(options);
-    habit.is_lean = true;
-    model->habits = *ratings;
-    model->habits.value = NULL;
-    if (!has_ratings(job->data)) {
-        TRY(sparse_at_least(job->context, job->memory, ratings, least_habit(job->data),
-                            &model->habits));
-    }
-    TRY(search_open(job->context, job->memory, &model->habits, &habit, &model->habit));
-    return search_open_jaccard(job->context, job->memory, model->habit, &model->spare);
+    TRY(check_matrix(job->context, job->data));
+    return user_index_complete(job, &model->options, &model->index);
 }
 
 static thaw_status extend(thaw_context *context, arena *memory, const void *state,
                           const catalogue *items, const void **extension) {
     SCRATCH(scratch);
-    const ubcf *model = state;
     int32_t users = count_of(items->data, THAW_USERS);
     ubcf_extension *made = NULL;
-    double *values = NULL;
-    triplets residuals = {0};
-    triplets habits = {0};
+    triplets fresh = {0};
     ALLOCATE(context, memory, made, 1);
-    ALLOCATE(context, &scratch, values, users);
-    *made = (ubcf_extension){model, items, {users, items->count}, {users, items->count}};
+    *made = (ubcf_extension){state, items, {items->data->matrix, {users, items->count}}};
     for (const profile *item = items->fresh; item < items->fresh + items->fresh_count; item++) {
-        sparse_row column = fresh_residuals(&model->options, items, item, values);
+        sparse_row column = row_below(item->history, users);
         for (int32_t at = 0; at < column.count; at++) {
             struct triplet entry = {column.index[at], item->index, value_at(column, at)};
-            TRY(triplets_add(context, &scratch, &residuals, entry));
-            if (value_at(item->history, at) >= least_habit(items->data)) {
-                TRY(triplets_add(context, &scratch, &habits, entry));
-            }
+            TRY(triplets_add(context, &scratch, &fresh, entry));
         }
     }
     *extension = made;
-    TRY(sparse_from_triplets(context, memory, &residuals, &made->fresh));
-    return sparse_from_triplets(context, memory, &habits, &made->fresh_habits);
+    return sparse_from_triplets(context, memory, &fresh, &made->feedback[1]);
 }
 
 static thaw_status begin(thaw_context *context, arena *memory, const void *extension,
@@ -139,12 +85,12 @@ static thaw_status begin(thaw_context *context, arena *memory, const void *exten
     TRY(ballot_open(context, memory, &model->options, items, &self->box));
     self->box.own_share = OWN_SHARE;
     self->box.reach_is_liking = !has_ratings(items->data);
-    if (model->taste) {
-        TRY(searcher_open(context, memory, model->taste, &self->taste));
+    if (model->index.taste) {
+        TRY(searcher_open(context, memory, model->index.taste, &self->taste));
     }
-    if (model->habit) {
-        TRY(searcher_open(context, memory, model->habit, &self->habit));
-        TRY(searcher_open(context, memory, model->spare, &self->spare));
+    if (model->index.habit) {
+        TRY(searcher_open(context, memory, model->index.habit, &self->habit));
+        TRY(searcher_open(context, memory, model->index.spare, &self->spare));
     }
     *scorer = self;
     return THAW_OK;
@@ -219,33 +165,42 @@ static void move_opposites(ubcf_scorer *self, sparse_row taste_query) {
 }
 
 /* The neighbours' rows are scattered, so each is fetched while an earlier one is counted. */
-__attribute__((always_inline)) static inline void fetch_ahead(const sparse *table,
+__attribute__((always_inline)) static inline void fetch_ahead(const ubcf_scorer *self,
                                                               const best *nearest, int32_t next) {
-    if (next + 2 < nearest->count) {
-        prefetch_row(row_of(table, nearest->entries[next + 2].index));
+    enum { AHEAD = 2, MOST_FETCHED = 64 };
+    if (next + AHEAD < nearest->count) {
+        sparse_row row = row_of(self->shared.feedback, nearest->entries[next + AHEAD].index);
+        row.count = MIN(row.count, MOST_FETCHED);
+        prefetch_row(row);
     }
 }
 
 static void vote_on_taste(ubcf_scorer *self) {
-    const sparse *tables[] = {&self->shared.model->residuals, &self->shared.fresh};
+    const neighbour_options options = *self->box.options;
+    const catalogue *items = self->shared.items;
     vote *votes = self->box.votes;
     for (int32_t next = 0; next < self->by_taste.count; next++) {
         scored neighbour = self->by_taste.entries[next];
-        double weight = taste_weight(self->box.options, neighbour.score);
-        fetch_ahead(tables[0], &self->by_taste, next);
-        for (int table = 0; table < COUNT_OF(tables); table++) {
-            sparse_row row = row_of(tables[table], neighbour.index);
-            ballot_expect(&self->box, row);
+        double weight = taste_weight(&options, neighbour.score);
+        double centre = trained_centre(&options, items->base, items->data, neighbour.index);
+        fetch_ahead(self, &self->by_taste, next);
+        for (int layer = 0; layer < COUNT_OF(self->shared.feedback); layer++) {
+            sparse_row row =
+                ballot_admit(&self->box, row_of(&self->shared.feedback[layer], neighbour.index));
             for (int32_t at = 0; at < row.count; at++) {
-                cast_vote(&votes[row.index[at]], weight, value_at(row, at));
+                int32_t item = row.index[at];
+                cast_vote(&votes[item], weight,
+                          value_at(row, at) - centre - item_centre(&options, items->base, item));
             }
         }
     }
 }
 
 static void vote_on_habit(ubcf_scorer *self) {
-    const sparse *tables[] = {&self->shared.model->habits, &self->shared.fresh_habits};
-    vote *votes = self->box.votes;
+    const dataset *data = self->shared.items->data;
+    bool takes_all = has_ratings(data);
+    double least = least_habit(data);
+    double *reach = self->box.reach;
     double total = 0;
     for (int32_t next = 0; next < self->by_habit.count; next++) {
         total += self->by_habit.entries[next].score;
@@ -253,12 +208,12 @@ static void vote_on_habit(ubcf_scorer *self) {
     for (int32_t next = 0; next < self->by_habit.count; next++) {
         scored neighbour = self->by_habit.entries[next];
         double share = neighbour.score / total;
-        fetch_ahead(tables[0], &self->by_habit, next);
-        for (int table = 0; table < COUNT_OF(tables); table++) {
-            sparse_row row = row_of(tables[table], neighbour.index);
-            ballot_expect(&self->box, row);
+        fetch_ahead(self, &self->by_habit, next);
+        for (int layer = 0; layer < COUNT_OF(self->shared.feedback); layer++) {
+            sparse_row row =
+                ballot_admit(&self->box, row_of(&self->shared.feedback[layer], neighbour.index));
             for (int32_t at = 0; at < row.count; at++) {
-                votes[row.index[at]].reach += share;
+                reach[row.index[at]] += takes_all || value_at(row, at) >= least ? share : 0;
             }
         }
     }
@@ -274,15 +229,16 @@ static void find_neighbours(ubcf_scorer *self, const profile *user) {
     self->searched_for = user;
 }
 
-static void hold_vote(ubcf_scorer *self, const profile *user) {
+static void hold_vote(ubcf_scorer *self, const profile *user, sparse_row items) {
     find_neighbours(self, user);
+    ballot_narrow(&self->box, items);
     vote_on_taste(self);
     vote_on_habit(self);
 }
 
 static void rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores) {
     ubcf_scorer *self = scorer;
-    hold_vote(self, user);
+    hold_vote(self, user, items);
     ballot_rank(&self->box, user, items, scores);
 }
 
@@ -290,7 +246,7 @@ static void find_best(void *scorer, shortlist *lists, int32_t count) {
     ubcf_scorer *self = scorer;
     for (shortlist *list = lists; list < lists + count; list++) {
         if (ranks_by_chance(&self->box, &list->user)) {
-            hold_vote(self, &list->user);
+            hold_vote(self, &list->user, EVERY_ITEM);
             ballot_shortlist(&self->box, list);
         }
     }
@@ -299,30 +255,29 @@ static void find_best(void *scorer, shortlist *lists, int32_t count) {
 static void predict(void *scorer, const profile *user, prediction *ratings, int64_t count) {
     ubcf_scorer *self = scorer;
     ballot_clear(&self->box, user);
+    ballot_narrow_to_ratings(&self->box, ratings, count);
     find_taste_neighbours(self, user);
     vote_on_taste(self);
     ballot_predict(&self->box, ratings, count);
 }
 
 /* A trained user's feedback on any item of the catalogue, or NaN. */
-static double feedback_on(const catalogue *items, int32_t user, int32_t item) {
-    sparse_row row = row_of(&items->data->matrix, user);
-    int32_t at = row_find(row, item);
-    for (int32_t next = 0; at < 0 && next < items->fresh_count; next++) {
-        if (items->fresh[next].index == item) {
-            row = items->fresh[next].history;
-            at = row_find(row, user);
+static double feedback_on(const ubcf_extension *shared, int32_t user, int32_t item) {
+    for (int layer = 0; layer < COUNT_OF(shared->feedback); layer++) {
+        sparse_row row = row_of(&shared->feedback[layer], user);
+        int32_t at = row_find(row, item);
+        if (at >= 0) {
+            return value_at(row, at);
         }
     }
-    return at < 0 ? NAN : value_at(row, at);
+    return NAN;
 }
 
 static void name_neighbours(const ubcf_scorer *self, const best *nearest, int32_t item,
                             double least, reason *why) {
     for (int32_t at = 0; at < nearest->count && why->named.count < why->named.capacity; at++) {
         scored neighbour = nearest->entries[at];
-        if (neighbour.score > 0 &&
-            feedback_on(self->shared.items, neighbour.index, item) >= least) {
+        if (neighbour.score > 0 && feedback_on(&self->shared, neighbour.index, item) >= least) {
             best_offer(&why->named, neighbour);
         }
     }
@@ -350,6 +305,8 @@ const model_kind ubcf_kind = {
     .options = ubcf_options,
     .presets = neighbour_presets,
     .state_size = sizeof(ubcf),
+    .is_lazy = true,
+    .store = store_state,
     .prepare = prepare,
     .extend = extend,
     .begin = begin,

@@ -57,10 +57,10 @@ typedef struct device_search {
     int32_t sketch_size;
 
     /* Working memory, with a row for each query of a batch. */
-    int32_t stride; /* of these two: the rows, rounded up */
-    float *scores;
-    int32_t *overlaps;
-    scored *lists; /* the results: heaps of k, by original row */
+    int32_t stride;    /* of these two: the rows, rounded up */
+    float *scores;     /* or their estimates */
+    int32_t *overlaps; /* NULL with sketches */
+    scored *lists;     /* the results: heaps of k, by original row */
     /* And for each pair that is being compared. */
     int32_t blocks;
     int32_t point_count;

@@ -75,8 +75,8 @@ static bool suits_sketches(const search *index) {
 }
 
 static int64_t query_bytes(const device_search *job) {
-    return job->stride * (int64_t)(sizeof *job->scores + sizeof *job->overlaps) +
-           job->k * (int64_t)sizeof *job->lists;
+    size_t to_a_pair = sizeof *job->scores + (job->sketch_size ? 0 : sizeof *job->overlaps);
+    return job->stride * (int64_t)to_a_pair + job->k * (int64_t)sizeof *job->lists;
 }
 
 static int64_t block_bytes(const device_search *job) {
@@ -112,7 +112,7 @@ static int32_t equip(device *gpu, const search *index, int64_t spare, device_sea
     job->points =
         ROOM_FOR(gpu, job->points, (int64_t)job->blocks * PAIRS_TO_A_BLOCK * job->point_count);
     job->scores = ROOM_FOR(gpu, job->scores, batch * job->stride);
-    job->overlaps = ROOM_FOR(gpu, job->overlaps, batch * job->stride);
+    job->overlaps = job->sketch_size ? NULL : ROOM_FOR(gpu, job->overlaps, batch * job->stride);
     job->lists = ROOM_FOR(gpu, job->lists, batch * job->k);
     return (int32_t)batch;
 }

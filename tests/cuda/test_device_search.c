@@ -78,6 +78,13 @@ static void complete_rows(void **state) {
     try_values((shape){10, 12, FULL}, 1);
 }
 
+/* Nearly every partner is listed, which the first band of estimates does not cover. */
+static void long_lists_go_through_several_bands(void **state) {
+    SCRATCH(memory);
+    sparse matrix = random_matrix(&memory, (shape){66, 6, FULL}, continuous, 5);
+    check_search(&matrix, (search_options){.is_signed = true}, 60);
+}
+
 /* Rows that differ by far less than half precision can tell, so that only a sound margin keeps the
  * true neighbours from being ruled out. */
 static void estimates_rule_out_no_neighbour(void **state) {
@@ -133,6 +140,7 @@ int main(void) {
         cmocka_unit_test(dense_rows_with_gaps),
         cmocka_unit_test(overlaps_beyond_shared_memory),
         cmocka_unit_test(complete_rows),
+        cmocka_unit_test(long_lists_go_through_several_bands),
         cmocka_unit_test(estimates_rule_out_no_neighbour),
         cmocka_unit_test(equal_rows_are_listed_in_order),
         cmocka_unit_test(less_memory_changes_nothing_until_it_is_refused),

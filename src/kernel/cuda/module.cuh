@@ -66,6 +66,14 @@ static inline __device__ int64_t thread_number() {
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
 }
 
+static inline __device__ int64_t warp_number() {
+    return thread_number() / WARP;
+}
+
+static inline __device__ int64_t count_warps() {
+    return (int64_t)gridDim.x * (blockDim.x / WARP);
+}
+
 /* dense_row, for kernels. */
 static inline __device__ float *row_at(dense matrix, int64_t row) {
     return matrix.at + row * matrix.stride;

@@ -5,6 +5,8 @@
 #include "kernel/cuda/module.cuh"
 #include "kernel/device_search.h"
 
+enum { PAIR_THREADS = PAIRS_TO_A_BLOCK * WARP };
+
 struct overlap {
     overlap_point *points; /* ascending by y */
     int32_t count;
@@ -211,16 +213,17 @@ static inline __device__ double filled_statistic(const device_search &job, overl
                           {cells, warp_sum(set.reaches), warp_sum(values)});
 }
 
-/* The similarity, not yet shrunk, with the overlap. `near` has room for SHARED_POINTS, and `far`
- * for any overlap. */
+/* The similarity, not yet shrunk, with the overlap. */
 static inline __device__ scored compare_pair(const device_search &job, int32_t query,
-                                             int32_t partner, overlap_point *near,
-                                             overlap_point *far) {
+                                             int32_t partner) {
+    __shared__ overlap_point near[PAIRS_TO_A_BLOCK][SHARED_POINTS];
     bool is_query_shorter = length_of(job, query) < length_of(job, partner);
     int32_t shorter = is_query_shorter ? query : partner;
     int32_t longer = is_query_shorter ? partner : query;
-    overlap set =
-        gather(job, longer, shorter, length_of(job, shorter) > SHARED_POINTS ? far : near);
+    overlap set = gather(job, longer, shorter,
+                         length_of(job, shorter) > SHARED_POINTS
+                             ? job.points + warp_number() * job.point_count
+                             : near[threadIdx.x / WARP]);
     double similarity = NAN;
     if (set.count >= job.least_overlap) {
         similarity = job.is_filled ? filled_statistic(job, set, job.summaries + longer,
@@ -228,4 +231,18 @@ static inline __device__ scored compare_pair(const device_search &job, int32_t q
                                    : pairwise_statistic(set, job.rule);
     }
     return {(float)similarity, partner, set.count};
+}
+
+/* That lane puts its offer in the list of k, if it beats the worst there. */
+static inline __device__ void offer_from(int lane, scored offer, scored *list, int32_t k) {
+    __syncwarp();
+    if (lane_number() == lane && is_better(offer, *list)) {
+        replace_worst(list, k, offer);
+    }
+    __syncwarp();
+}
+
+/* For a kernel that compares pairs, which must have PAIR_THREADS to a block. */
+static inline unsigned blocks_for_pairs(const device_search *job, int64_t tasks) {
+    return (unsigned)MIN(divide_up(tasks, PAIRS_TO_A_BLOCK), job->blocks);
 }

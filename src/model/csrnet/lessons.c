@@ -1,11 +1,12 @@
 /* One batch: the users and items that it mentions, their histories, and the right answers. */
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "model/csrnet/course.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { DRAWS_FOR_UNSEEN = 8 };
+enum { DRAWS_FOR_UNSEEN = 8, MAPS_TO_A_TASK = 128 };
 
 typedef struct teacher {
     const course *from;
@@ -150,7 +151,7 @@ static thaw_status make_room(thaw_context *context, arena *memory, teacher *self
     return questions_allocate(context, memory, room, &made->asked);
 }
 
-static thaw_status gather_features(thaw_context *context, arena *memory, const teacher *self) {
+static thaw_status gather_features(thaw_context *context, arena *memory, teacher *self) {
     const sparse *all = &self->from->features;
     entities *described = &self->made->described;
     sparse *some = described->features;
@@ -172,13 +173,24 @@ static thaw_status gather_features(thaw_context *context, arena *memory, const t
     return sparse_transpose(context, memory, some, some + 1);
 }
 
-static thaw_status draw_maps(thaw_context *context, arena *memory, const teacher *self) {
-    dense *maps = &self->made->described.maps;
-    TRY(dense_allocate(context, memory, self->count, MAP_FLOATS, maps));
-    for (int32_t at = 0; at < self->count; at++) {
-        stage_one_map(&self->model->first, placed(self, at).embedding, dense_row(*maps, at));
+static thaw_status draw_some(void *shared, worker *drawer, int64_t first, int64_t end) {
+    (void)drawer;
+    const teacher *self = shared;
+    for (int32_t at = (int32_t)first; at < end; at++) {
+        stage_one_map(&self->model->first, placed(self, at).embedding,
+                      dense_row(self->made->described.maps, at));
     }
     return THAW_OK;
+}
+
+static thaw_status draw_maps(thaw_context *context, arena *memory, teacher *self) {
+    dense *maps = &self->made->described.maps;
+    *maps = (dense){self->count, MAP_FLOATS, MAP_FLOATS};
+    ALLOCATE_UNSET(context, memory, maps->at, (int64_t)self->count * MAP_FLOATS);
+    return parallel_run(context, &(parallel_loop){.count = self->count,
+                                                  .grain = MAPS_TO_A_TASK,
+                                                  .shared = self,
+                                                  .body = draw_some});
 }
 
 thaw_status lesson_build(arena *memory, const course *from, outing planned, lesson *made) {

@@ -56,9 +56,17 @@ static network_state *state_of(device *self) {
 
 enum { THREADS_TO_A_BLOCK = 256, BLOCKS_TO_A_PROCESSOR = 8 };
 
-template <typename Body> __global__ void visit_elements(int64_t count, int32_t columns, Body body) {
-    for (int64_t at = thread_number(); at < count; at += (int64_t)gridDim.x * blockDim.x) {
-        body(at / columns, (int32_t)(at % columns));
+/* A division would cost more than most bodies, so a thread finds only its first element by one. */
+template <typename Body> __global__ void visit_elements(int64_t rows, int32_t columns, Body body) {
+    int32_t threads = (int32_t)(gridDim.x * blockDim.x);
+    int32_t column = (int32_t)thread_number() % columns;
+    for (int64_t row = (int32_t)thread_number() / columns; row < rows; row += threads / columns) {
+        body(row, column);
+        column += threads % columns;
+        if (column >= columns) {
+            column -= columns;
+            row++;
+        }
     }
 }
 
@@ -68,7 +76,7 @@ template <typename Body> void for_elements(device *self, int64_t rows, int32_t c
     int64_t count = rows * columns;
     unsigned most = state ? state->processors * BLOCKS_TO_A_PROCESSOR : 0;
     launch(self, visit_elements<Body>, MIN(blocks_for(count, THREADS_TO_A_BLOCK), most),
-           THREADS_TO_A_BLOCK, count, columns, body);
+           THREADS_TO_A_BLOCK, rows, columns, body);
 }
 
 /* Begins such a body, which takes copies of the variables that it names. */

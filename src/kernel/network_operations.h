@@ -24,6 +24,16 @@ typedef struct combination {
     bool keeps; /* adds to the result */
 } combination;
 
+/* Products of one shape. Each one's matrices begin so many floats after the last one's. */
+typedef struct product_series {
+    product terms; /* with no scale, and a `keep` of 0 or 1 */
+    dense result;
+    int32_t count;
+    int64_t a_step;
+    int64_t b_step;
+    int64_t result_step; /* 0 adds them all to the one result, which is kept */
+} product_series;
+
 typedef struct rectifying {
     tensor in;
     tensor out;
@@ -151,6 +161,7 @@ typedef struct network_operations {
     void (*add_totals)(device *self, dense from, dense totals);
     /* dense_multiply for no scale and a `keep` of 0 or 1. */
     void (*multiply)(device *self, product terms, dense result);
+    void (*multiply_series)(device *self, product_series job);
     /* result += a * b. `a` is the host's, and the columns are a multiple of 16. */
     void (*multiply_sparse)(device *self, const sparse *a, dense b, dense result);
     /* to[r] = from[rows[r]] */

@@ -38,6 +38,10 @@ static tensor convolution(tape *self, const tensor *in) {
     return layer_convolve(self, in[0], in[1], (window){4, 3, 1});
 }
 
+static tensor convolution_with_stride(tape *self, const tensor *in) {
+    return layer_convolve(self, in[0], in[1], (window){5, 3, 2});
+}
+
 static tensor convolution_with_dead_taps(tape *self, const tensor *in) {
     return layer_convolve(self, in[0], in[1], (window){2, 3, 2});
 }
@@ -87,6 +91,7 @@ const layer_case layer_cases[] = {
     LAYER(dot, {3, 5}, {3, 5}),
     LAYER(gather_and_join, {3, 5}, {4, 2}),
     LAYER(convolution, {4 * 4 * 2, 3}, {9 * 3, 5}),
+    LAYER(convolution_with_stride, {5 * 5 * 2, 3}, {9 * 3, 5}),
     LAYER(convolution_with_dead_taps, {2 * 2 * 3, 3}, {4 * 3, 5}),
     LAYER(max_pool, {4 * 4 * 2, 3}),
     LAYER(plain_batch_norm, {9, 8}, {NORM_ROWS, 8}),

@@ -5,7 +5,7 @@
 #include "nn/parameters.h"
 #include "support/check.h"
 
-enum { MOST_INPUTS = 4, WIDTH = 16, GATES = 3 * WIDTH, LAYER_CASES = 16 };
+enum { MOST_INPUTS = 4, WIDTH = 16, GATES = 3 * WIDTH, LAYER_CASES = 17 };
 
 typedef struct layer_case {
     const char *name;

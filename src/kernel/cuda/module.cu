@@ -174,10 +174,6 @@ static void copy_matrix(device *self, copy_way way, dense from, dense to) {
     }
 }
 
-static cublasOperation_t operation_of(bool is_transposed) {
-    return is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-}
-
 /* cuBLAS is column-major, so it is asked for the result's transpose, b' a'. */
 static void multiply(device *self, product terms, dense result) {
     float scale = terms.scale != 0 ? terms.scale : 1;

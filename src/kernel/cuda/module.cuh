@@ -43,6 +43,10 @@ bool check(device *self, cublasStatus_t outcome);
 /* Makes a call to CUDA or cuBLAS, unless something has failed. */
 #define RUN(self, call) (void)(is_working(self) && check(self, call))
 
+static inline cublasOperation_t operation_of(bool is_transposed) {
+    return is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
 /* Queues a kernel, unless something has failed or there are no blocks. */
 template <typename... Parameters, typename... Arguments>
 void launch(device *self, void (*kernel)(Parameters...), dim3 blocks, dim3 threads,

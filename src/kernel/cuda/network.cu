@@ -4,6 +4,7 @@
 #include "kernel/cuda/network/images.cuh"
 #include "kernel/cuda/network/losses.cuh"
 #include "kernel/cuda/network/normalize.cuh"
+#include "kernel/cuda/network/products.cuh"
 #include "kernel/cuda/network/recurrent.cuh"
 
 void prepare_norms(device *self) {
@@ -16,6 +17,7 @@ const network_operations cuda_network = {
     .combine = gpu_combine,
     .add_totals = gpu_add_totals,
     .multiply = gpu_multiply,
+    .multiply_series = gpu_multiply_series,
     .multiply_sparse = gpu_multiply_sparse,
     .gather = gpu_gather,
     .scatter = gpu_scatter,

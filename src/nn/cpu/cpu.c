@@ -8,6 +8,7 @@ const network_operations cpu_operations = {
     .combine = cpu_combine,
     .add_totals = cpu_add_totals,
     .multiply = cpu_multiply,
+    .multiply_series = cpu_multiply_series,
     .multiply_sparse = cpu_multiply_sparse,
     .gather = cpu_gather,
     .scatter = cpu_scatter,

@@ -23,6 +23,7 @@ void cpu_clear(device *self, dense matrix);
 void cpu_combine(device *self, combination terms, dense result);
 void cpu_add_totals(device *self, dense from, dense totals);
 void cpu_multiply(device *self, product terms, dense result);
+void cpu_multiply_series(device *self, product_series job);
 void cpu_multiply_sparse(device *self, const sparse *a, dense b, dense result);
 void cpu_gather(device *self, dense from, const int32_t *rows, dense to);
 void cpu_scatter(device *self, dense from, const int32_t *rows, dense to);

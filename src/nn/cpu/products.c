@@ -77,6 +77,17 @@ void cpu_multiply(device *self, product terms, dense result) {
     }
 }
 
+void cpu_multiply_series(device *self, product_series job) {
+    for (int64_t at = 0; at < job.count; at++) {
+        product terms = job.terms;
+        dense result = job.result;
+        terms.a.at += at * job.a_step;
+        terms.b.at += at * job.b_step;
+        result.at += at * job.result_step;
+        cpu_multiply(self, terms, result);
+    }
+}
+
 typedef struct sparse_product {
     const sparse *a;
     dense b;

@@ -71,6 +71,20 @@ inline cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t on_a,
     return CUBLAS_STATUS_SUCCESS;
 }
 
+inline cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_t on_a,
+                                                cublasOperation_t on_b, int m, int n, int k,
+                                                const float *alpha, const float *a, int lda,
+                                                long long a_step, const float *b, int ldb,
+                                                long long b_step, const float *beta, float *c,
+                                                int ldc, long long c_step, int count) {
+    cublasStatus_t outcome = CUBLAS_STATUS_SUCCESS;
+    for (int at = 0; at < count && outcome == CUBLAS_STATUS_SUCCESS; at++) {
+        outcome = cublasSgemm(handle, on_a, on_b, m, n, k, alpha, a + at * a_step, lda,
+                              b + at * b_step, ldb, beta, c + at * c_step, ldc);
+    }
+    return outcome;
+}
+
 inline std::vector<float> widened(const void *halves, size_t count) {
     std::vector<float> floats(count);
     for (size_t at = 0; at < count; at++) {

@@ -24,37 +24,6 @@ static void gpu_combine(device *self, combination terms, dense result) {
         });
 }
 
-static void gpu_multiply(device *self, product terms, dense result) {
-    self->table->multiply(self, terms, result);
-}
-
-/* As a product with ones, which cuBLAS sums in a fixed order. */
-static void gpu_add_totals(device *self, dense from, dense totals) {
-    bool is_row = totals.rows == 1 && totals.columns == from.columns;
-    dense ones = lender{self}.matrix(is_row ? from.rows : from.columns, 1);
-    for_elements(
-        self, ones.rows, 1, ELEMENT(row, column) { ones.at[row] = 1; });
-    product of_columns = {.a = ones, .transpose_a = true, .b = from, .keep = 1};
-    product of_rows = {.a = from, .b = ones, .keep = 1};
-    gpu_multiply(self, is_row ? of_columns : of_rows, totals);
-}
-
-/* cuSPARSE wants offsets and indices of one type, and values of the result's. */
-static void gpu_multiply_sparse(device *self, const sparse *a, dense b, dense result) {
-    lender room = {self};
-    const int64_t *start = room.copy_of(a->start, a->rows + 1);
-    const int32_t *index = room.copy_of(a->index, sparse_count(a));
-    const double *value = room.copy_of(a->value, sparse_count(a));
-    for_elements(
-        self, result.rows, result.columns, ELEMENT(row, column) {
-            float sum = 0;
-            for (int64_t at = start[row], end = start[row + 1]; at < end; at++) {
-                sum += (float)value[at] * row_at(b, index[at])[column];
-            }
-            row_at(result, row)[column] += sum;
-        });
-}
-
 static void gpu_gather(device *self, dense from, const int32_t *rows, dense to) {
     const int32_t *source = lender{self}.copy_of(rows, to.rows);
     for_elements(

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernel/cuda/network/elements.cuh"
+#include "kernel/cuda/network/products.cuh"
 #include "kernel/cuda/network/sequences.cuh"
 
 /* The four parts of a row of `gates`, each as wide as the state. */

@@ -29,6 +29,7 @@ MAPS = 1024
 STEP_MAPS = 32
 BFLOAT16_MAPS = 64
 REPEATS = 3
+WARMING_STEPS = 40
 KEPT_ON_CPU = ("first_event", "first_query")
 LAYOUTS = (torch.contiguous_format, torch.channels_last)
 
@@ -107,15 +108,19 @@ def frozen_ways(learned: Arrays, lessons: list[Arrays]) -> list[Widen]:
     return [dense, sparse]
 
 
-def tuned_way(learned: Arrays, weights: Path, layout: object, groups: list[Arrays]) -> Widen:
-    """Random maps, made on the device, stand in for the lesson's. Adds to Adam's groups."""
+def tuned_way(
+    learned: Arrays, weights: Path, layout: object, groups: list[Arrays], count: int
+) -> Widen:
+    """Random maps, made on the device, stand in for the lesson's. There are always `count`, so that
+    cuDNN can search for its fastest algorithms. Adds to Adam's groups."""
     network, device = twin.Twin(learned), learned["norm"].device
     backbone = twin.resnet_from_file(weights).train().to(device, memory_format=layout)
     groups.append({"params": backbone.parameters(), "lr": 4e-4})
 
     def widen(lesson: Arrays) -> object:
-        maps = torch.rand(len(lesson["inputs"]), 3, 32, 32, device=device)
-        return network.wide_from_maps(backbone, maps.to(memory_format=layout))
+        maps = torch.rand(count, 3, 32, 32, device=device).to(memory_format=layout)
+        rows = torch.arange(len(lesson["inputs"]), device=device) % count
+        return network.wide_from_maps(backbone, maps).index_select(0, rows)
 
     return widen
 
@@ -129,7 +134,8 @@ def peer_epoch(arrays: Arrays, device: str = "cpu", tuned: Path | None = None) -
     learned = {name: x.requires_grad_() for name, x in twin.part(arrays, "network").items()}
     groups: list[Arrays] = [{"params": learned.values()}]
     if tuned:
-        ways = [tuned_way(learned, tuned, layout, groups) for layout in LAYOUTS]
+        maps = round(statistics.mean(len(lesson["inputs"]) for lesson in lessons))
+        ways = [tuned_way(learned, tuned, layout, groups, maps) for layout in LAYOUTS]
     else:
         ways = frozen_ways(learned, lessons)
     network, adam = twin.Twin(learned), torch.optim.Adam(groups, lr=4e-3, fused=True)
@@ -142,8 +148,8 @@ def peer_epoch(arrays: Arrays, device: str = "cpu", tuned: Path | None = None) -
         learned["output.bias"].tolist()  # waits for a GPU
 
     better = min(ways, key=lambda way: fastest([partial(epoch, way, lessons[:2])]))
-    if device != "cpu":  # cuDNN plans anew for each size of batch
-        epoch(better, lessons)
+    if device != "cpu":
+        epoch(better, lessons[:WARMING_STEPS])
     return seconds(partial(epoch, better, lessons), 1)
 
 
@@ -157,6 +163,7 @@ def probe(job: str, data: str, *settings: str) -> tuple[Arrays, float]:
 def gpu_races(weights: Path) -> Iterator[Race]:
     """Both multiply in full single precision."""
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
     for state, tuned in (("frozen", None), ("fine-tuned", weights)):
         settings = f"backbone={weights}", f"fine_tune={'yes' if tuned else 'no'}"
         arrays, ours = probe("time-gpu-epoch", "ml-1m", *settings)

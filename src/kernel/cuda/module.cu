@@ -65,6 +65,7 @@ static void open_device(device *self) {
 
 static void wait_for(device *self) {
     RUN(self, cudaStreamSynchronize(self->state->stream));
+    self->state->staged = 0;
 }
 
 static void release(device *self, void *memory) {

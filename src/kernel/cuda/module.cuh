@@ -14,6 +14,7 @@ struct device_state {
     cudaStream_t stream;
     cublasHandle_t blas; /* on that stream */
     struct allocation *allocations;
+    int64_t staged; /* bytes of the host's that queued copies may yet read */
     /* For whatever else a part of the module keeps, such as cuDNN's handle. */
     void *extra;
     void (*close_extra)(void *extra);

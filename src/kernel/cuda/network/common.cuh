@@ -19,7 +19,6 @@ struct network_state {
     /* These are NULL until they are needed: */
     struct cudnn_state *cudnn;
     void *stage; /* pinned memory of the host's, from which the GPU copies in its own time */
-    int64_t staged;
 };
 
 static void close_cudnn(cudnn_state *cudnn);
@@ -83,7 +82,7 @@ template <typename Body> void for_elements(device *self, int64_t rows, int32_t c
 #define ELEMENT(row, column)                                                                       \
     [=] __device__([[maybe_unused]] int64_t row, [[maybe_unused]] int32_t column)
 
-/* It waits only when the stage is full, which is once in several steps. */
+/* It waits only when the stage is full. */
 static void gpu_send(device *self, const void *from, void *to, int64_t size) {
     network_state *state = state_of(self);
     if (!state || size == 0 || size > STAGE_BYTES) {
@@ -92,13 +91,13 @@ static void gpu_send(device *self, const void *from, void *to, int64_t size) {
     if (!state->stage) {
         RUN(self, cudaMallocHost(&state->stage, STAGE_BYTES));
     }
-    if (state->staged + size > STAGE_BYTES) {
+    int64_t *staged = &self->state->staged;
+    if (*staged + size > STAGE_BYTES) {
         self->table->wait(self);
-        state->staged = 0;
     }
     if (is_working(self)) {
-        void *place = memcpy((char *)state->stage + state->staged, from, (size_t)size);
-        state->staged += divide_up(size, STAGE_UNIT) * STAGE_UNIT;
+        void *place = memcpy((char *)state->stage + *staged, from, (size_t)size);
+        *staged += divide_up(size, STAGE_UNIT) * STAGE_UNIT;
         RUN(self,
             cudaMemcpyAsync(to, place, (size_t)size, cudaMemcpyHostToDevice, self->state->stream));
     }

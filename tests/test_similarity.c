@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "similarity/index.h"
+#include "similarity/distance.h"
 
 #include <stdlib.h>
 
@@ -202,6 +202,35 @@ static void test_ties_go_to_the_lower_row(void **state) {
     }
 }
 
+/* Ceilings prune only short lists, so each must be the start of a long one. */
+static void test_ceilings_lose_no_neighbour(void **state) {
+    enum { ROWS = 160, FEW = 4 };
+    for (int run = 0; run < 12 * COUNT_OF(MAKERS); run++) {
+        SCRATCH(memory);
+        random_stream stream = random_open(7, (uint64_t)run);
+        shape size = {ROWS, run % 2 ? 300 : 30, 0.1};
+        sparse matrix = random_matrix(&memory, size, MAKERS[run / 12], (uint64_t)run);
+        search_options options = {.measure = (measure)(run % 3),
+                                  .missing = run % 4 < 2 ? MISSING_ZERO : MISSING_CENTRED_ZERO,
+                                  .is_signed = random_below(&stream, 2),
+                                  .shrink = 5 * (double)random_below(&stream, 2),
+                                  .min_overlap = (int32_t)random_below(&stream, 3),
+                                  .is_lean = random_below(&stream, 2)};
+        search *index = NULL;
+        searcher *finder = NULL;
+        assert_ok(search_open(test_context, &memory, &matrix, &options, &index));
+        assert_ok(searcher_open(test_context, &memory, index, &finder));
+        assert_true(uses_ceilings(index, FEW) || index->is_pattern);
+        for (int32_t row = 0; row < ROWS; row += 5) {
+            best few = {(scored[FEW]){{0}}, .capacity = FEW};
+            best all = {(scored[ROWS]){{0}}, .capacity = ROWS};
+            search_nearest(finder, row_of(&matrix, row), row, &few);
+            search_nearest(finder, row_of(&matrix, row), row, &all);
+            assert_memory_equal(few.entries, all.entries, FEW * sizeof(scored));
+        }
+    }
+}
+
 static bool stop_halfway(void *host, const char *stage, int64_t done, int64_t total) {
     return done < total / 2;
 }
@@ -246,6 +275,7 @@ int main(void) {
         cmocka_unit_test_teardown(test_shared_pairs, name_failed_trial),
         cmocka_unit_test(test_thread_count_changes_nothing),
         cmocka_unit_test(test_ties_go_to_the_lower_row),
+        cmocka_unit_test(test_ceilings_lose_no_neighbour),
         cmocka_unit_test(test_cancellation),
         cmocka_unit_test(test_choosing_the_cpu),
     };

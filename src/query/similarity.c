@@ -153,6 +153,7 @@ thaw_status thaw_similarity(thaw_context *context, const thaw_data *data,
     built.events.time = NULL; /* no need to gather them */
     TRY(dataset_gather(context, &scratch, &built, INT64_MAX, &built));
     options.missing = treatment_of(request->missing, &built);
+    options.is_lean = !uses_device(context);
     comparing job = {.request = request, .ids = &built.ids[request->between], .rows = built.matrix};
     if (request->between == THAW_ITEMS) {
         TRY(sparse_transpose(context, &scratch, &built.matrix, &job.rows));

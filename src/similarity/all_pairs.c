@@ -1,5 +1,5 @@
 /* Every row's neighbours, on threads and processes. */
-#include "similarity/index.h"
+#include "similarity/distance.h"
 
 #include "base/numbers.h"
 #include "base/parallel.h"
@@ -18,8 +18,6 @@ typedef struct shared_list {
     int32_t waiting;
     atomic_bool is_locked;
 } shared_list;
-
-static const scored NO_BAR = {.score = -INFINITY, .index = INT32_MAX};
 
 typedef struct all_pairs {
     const search *index;
@@ -82,6 +80,8 @@ static bool should_share_pairs(const search *index, int32_t k) {
     if (chosen == MEASURE_CONDITIONAL || chosen == MEASURE_KARYPIS) {
         return false; /* asymmetric */
     }
+    if (index->ceilings)
+        return false;
     if (chosen == MEASURE_AFFINITY ||
         (index->family == &distance_family && !is_every_row_flat(index))) {
         return true;
@@ -117,10 +117,10 @@ static void compare_row(const all_pairs *job, const thread_state *state, int32_t
     searcher *self = state->searcher;
     load_query(self, prepared_at(job->index, row));
     if (job->most_waiting) {
-        sweep_rows(self, row, row);
+        sweep_rows(self, row, row, job->found->k);
         offer_to_candidates(job, state, row);
     } else {
-        sweep_rows(self, job->found->rows, row);
+        sweep_rows(self, job->found->rows, row, job->found->k);
     }
     shortlist_candidates(self, job->found->k);
     lock_list(job, row);

@@ -8,14 +8,28 @@ enum { WORD_BITS = 64 };
 
 /* Lists the shared entries in the partner's order, which is that of y. */
 static int32_t list_shared(const searcher *self, prepared_row partner) {
+    const int32_t *slot = self->slot;
     int32_t *mine = self->distance->mine;
     int32_t *theirs = self->distance->theirs;
     int32_t count = 0;
-    for (int32_t at = 0; at < partner.count; at++) {
-        int32_t slot = self->slot[partner.index[at]];
-        mine[count] = slot - 1;
+    int32_t at = 0;
+    for (; at + BATCH <= partner.count; at += BATCH) {
+        bool is_shared[BATCH];
+        for (int step = 0; step < BATCH; step++) {
+            is_shared[step] = slot[partner.index[at + step]] != 0;
+        }
+        for (int step = 0; step < BATCH; step++) {
+            theirs[count] = at + step;
+            count += is_shared[step];
+        }
+    }
+    for (; at < partner.count; at++) {
         theirs[count] = at;
-        count += slot != 0;
+        count += slot[partner.index[at]] != 0;
+    }
+    for (at = 0; at < count; at++) {
+        __builtin_prefetch(partner.value + theirs[at]);
+        mine[at] = slot[partner.index[theirs[at]]] - 1;
     }
     return count;
 }
@@ -58,56 +72,34 @@ static scored compare_exactly(searcher *self, int32_t partner) {
     return candidate(partner, is_defined ? points_statistic(set, index->rule) : NAN, overlap);
 }
 
-/* On large sparse data the partners are scattered, and waiting for them costs more than they do. */
-__attribute__((always_inline)) static inline void prefetch_partner(const searcher *self,
-                                                                   scored partner) {
-    const search *index = self->index;
-    __builtin_prefetch(summary_at(index, partner.index));
-    if (!self->query.whole->is_flat && !(self->weights && partner.note == 1)) {
-        prepared_row row = prepared_at(index, partner.index);
-        __builtin_prefetch(row.index);
-        __builtin_prefetch(row.value);
-        __builtin_prefetch(row.reach);
-    }
-}
-
-/* For a row that shares one entry with the query, leaves the product of that entry's reaches. */
-static void multiply_reaches(searcher *self, int32_t limit) {
-    for (int32_t entry = 0; entry < self->query.count; entry++) {
-        sparse_row posting = row_of(&self->index->postings, self->query.index[entry]);
-        double reach = self->query.reach[entry];
-        for (int32_t at = 0; at < posting.count && posting.index[at] < limit; at++) {
-            self->weights[posting.index[at]] = reach * value_at(posting, at);
-        }
-    }
-}
-
-/* The statistic, where it can be had without reading the partner's row; otherwise NaN. */
-static double statistic_by_shortcut(const searcher *self, scored partner) {
+scored compare_with(searcher *self, scored partner) {
     if (self->query.whole->is_flat && summary_at(self->index, partner.index)->is_flat) {
-        return flat_statistic(self, partner.index, partner.note);
+        partner.score = (float)flat_statistic(self, partner.index, partner.note);
+        return partner;
     }
-    if (self->weights && partner.note == 1) {
-        return single_statistic(self, partner.index, self->weights[partner.index]);
+    return compare_exactly(self, partner.index);
+}
+
+/* On large sparse data the partners are scattered, and waiting for them costs more than they do. */
+__attribute__((always_inline)) static inline void prefetch_partner(const search *index,
+                                                                   int32_t partner) {
+    prepared_row row = prepared_at(index, partner);
+    __builtin_prefetch(row.index);
+    __builtin_prefetch(row.value);
+    if (row.reach) {
+        __builtin_prefetch(row.reach);
+        __builtin_prefetch(row.whole);
     }
-    return NAN;
 }
 
 static void sweep_exactly(searcher *self, int32_t limit) {
     enum { AHEAD = 12 };
     find_overlaps(self, limit);
-    if (self->weights) {
-        multiply_reaches(self, limit);
-    }
     for (int32_t at = 0; at < self->found; at++) {
-        scored *next = &self->candidates[at];
         if (at + AHEAD < self->found) {
-            prefetch_partner(self, next[AHEAD]);
+            prefetch_partner(self->index, self->candidates[at + AHEAD].index);
         }
-        next->score = (float)statistic_by_shortcut(self, *next);
-        if (isnan(next->score)) {
-            *next = compare_exactly(self, next->index);
-        }
+        self->candidates[at] = compare_with(self, self->candidates[at]);
     }
 }
 
@@ -146,7 +138,7 @@ static double exact_cost(const search *index, double overlap) {
 static void sweep_distances(searcher *self, int32_t limit) {
     const search *index = self->index;
     if (self->query.count < index->least_overlap || limit == 0 ||
-        index->rows.columns < fewest_points(index->rule)) {
+        is_omitted(index, self->query.whole) || index->rows.columns < fewest_points(index->rule)) {
         return;
     }
     int32_t blocks = (int32_t)divide_up(limit, BLOCK_ROWS);
@@ -158,17 +150,21 @@ static void sweep_distances(searcher *self, int32_t limit) {
     } else if (lanes_cost(self) < exact) {
         compare_by_lanes(self, blocks);
         collect_blocks(self, limit);
+    } else if (uses_ceilings(index, self->wanted)) {
+        sweep_under_ceilings(self, limit);
     } else {
         sweep_exactly(self, limit);
     }
 }
 
 static thaw_status open_distances(thaw_context *context, arena *memory, search *index) {
+    TRY(ceilings_open(context, memory, index));
     TRY(tables_open(context, memory, index));
     return index->suits_lanes && !index->levels ? lanes_open(context, memory, index) : THAW_OK;
 }
 
 static thaw_status store_distances(store file, search *index) {
+    TRY(ceilings_store(store_part(file, "ceilings"), index));
     TRY(tables_store(store_part(file, "tables"), index));
     return lanes_store(store_part(file, "lanes"), index);
 }
@@ -184,8 +180,8 @@ static thaw_status open_distance_searcher(thaw_context *context, arena *memory, 
     ALLOCATE(context, memory, work->is_shared, divide_up(columns, WORD_BITS));
     ALLOCATE(context, memory, work->rank_of, columns);
     ALLOCATE(context, memory, work->results, divide_up(index->rows.rows, BLOCK_ROWS));
-    if (index->postings.value) {
-        ALLOCATE(context, memory, self->weights, index->rows.rows);
+    if (index->ceilings) {
+        TRY(ceilings_open_searcher(context, memory, self));
     }
     if (index->levels) {
         TRY(tables_open_searcher(context, memory, self));

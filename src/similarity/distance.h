@@ -14,7 +14,13 @@ typedef struct distance_work {
     /* For the paths that take partners in blocks. */
     block_results *results;
     struct table_work *tables;
+    /* For ceilings, by row. */
+    struct ceiling_sums *sums;
+    scored *leaders;
 } distance_work;
+
+/* Scores a candidate that has its overlap, by the path that any pair can take. */
+scored compare_with(searcher *self, scored partner);
 
 /* A path's cost is the rough nanoseconds for each row of the matrix, or infinite where it cannot
  * take the query. The paths fill the results of the first `blocks` blocks of rows. */
@@ -47,8 +53,16 @@ double filled_statistic(searcher *self, prepared_row partner);
 /* The same for two flat rows, such as those of a binary matrix. O(1). */
 double flat_statistic(const searcher *self, int32_t partner, int32_t overlap);
 
-/* The unbiased statistic of rows that share one entry, from the product of its reaches. NaN where
- * it would need a sign. O(1). */
-double single_statistic(const searcher *self, int32_t partner, double reaches);
-
 double filled_apart(const search *index, const summary *a, const summary *b);
+
+/* ---- ceilings.c: the zero treatments, for the pairs that may enter a list ---- */
+
+/* Sets the search's `ceilings` if they can serve it. */
+THAW_CHECKED thaw_status ceilings_open(thaw_context *context, arena *memory, search *index);
+THAW_CHECKED thaw_status ceilings_store(store file, search *index);
+THAW_CHECKED thaw_status ceilings_open_searcher(thaw_context *context, arena *memory,
+                                                searcher *self);
+
+/* Whether they pay for lists of that length. If so, sweep_under_ceilings is a family's `sweep`. */
+bool uses_ceilings(const search *index, int32_t wanted);
+void sweep_under_ceilings(searcher *self, int32_t limit);

@@ -104,14 +104,6 @@ double flat_statistic(const searcher *self, int32_t partner, int32_t overlap) {
     return statistic_in(self->index, a, b, flat_sums(self->index->rule, a, b, overlap));
 }
 
-double single_statistic(const searcher *self, int32_t partner, double reaches) {
-    const search *index = self->index;
-    /* With an infinite covariance a signed rule only takes what is below 0 to 0. */
-    shared_sums shared = {.rows = reaches, .values = INFINITY};
-    double statistic = statistic_in(index, self->query.whole, summary_at(index, partner), shared);
-    return index->rule.is_signed && statistic > 0 ? NAN : statistic;
-}
-
 double filled_apart(const search *index, const summary *a, const summary *b) {
     return statistic_in(index, a, b, (shared_sums){0});
 }

@@ -135,13 +135,27 @@ static thaw_status prepare_rows(thaw_context *context, arena *memory, const spar
                                          .body = prepare_range});
 }
 
+static void omit_constants(search *index) {
+    sparse *postings = &index->postings;
+    int64_t kept = 0;
+    int64_t at = 0;
+    for (int32_t column = 0; column < postings->rows; column++) {
+        for (; at < postings->start[column + 1]; at++) {
+            postings->index[kept] = postings->index[at];
+            kept += !is_omitted(index, summary_at(index, postings->index[at]));
+        }
+        postings->start[column + 1] = kept;
+    }
+}
+
 static thaw_status post_rows(thaw_context *context, arena *memory, search *index) {
     sparse posted = index->rows;
-    posted.value = NULL;
-    if (posts_values(index)) {
-        posted.value = has_reach(index) ? index->reach : index->values;
+    posted.value = posts_values(index) ? index->values : NULL;
+    TRY(sparse_transpose(context, memory, &posted, &index->postings));
+    if (index->omits_constants) {
+        omit_constants(index);
     }
-    return sparse_transpose(context, memory, &posted, &index->postings);
+    return THAW_OK;
 }
 
 thaw_status search_begin(thaw_context *context, arena *memory, const search_options *options,
@@ -155,6 +169,7 @@ thaw_status search_begin(thaw_context *context, arena *memory, const search_opti
                                   .is_signed = options->is_signed};
     bool needs_points = index->family == &distance_family && !is_filled(index);
     index->least_overlap = MAX(options->min_overlap, needs_points ? fewest_points(index->rule) : 1);
+    index->omits_constants = options->is_lean && has_reach(index) && lists_strangers(index);
     *begun = index;
     return kernels_choose(context, &index->kernels);
 }

@@ -45,6 +45,7 @@ struct search {
     const kernels *kernels;
     distance_rule rule;
     bool suits_lanes;
+    bool omits_constants; /* see is_omitted */
     int32_t least_overlap;
     int32_t longest;   /* entries in a row */
     int32_t *original; /* by position */
@@ -63,11 +64,15 @@ struct search {
     struct affinities *affinities;
     struct level_index *levels;
     struct panel *panel;
+    struct ceiling_terms *ceilings;
 };
+
+static const scored NO_BAR = {.score = -INFINITY, .index = INT32_MAX};
 
 struct searcher {
     const search *index;
     prepared_row query;
+    int32_t wanted;    /* a sweep may leave out rows that are not among the best so many */
     prepared_row room; /* holds a query that is not one of the rows */
     struct keyed *sorting;
     int32_t *slot;      /* by column: 1 + where the query has it, or 0 */
@@ -94,10 +99,14 @@ static inline bool has_reach(const search *index) {
     return index->family == &distance_family && is_filled(index);
 }
 
-/* Whether the postings have the rows' reaches, or else their values. */
 static inline bool posts_values(const search *index) {
-    return !index->is_pattern &&
-           (index->family == &moment_family || (has_reach(index) && !index->rule.is_biased));
+    return index->family == &moment_family && !index->is_pattern;
+}
+
+/* A row with no distance variance scores 0 whatever it shares. Most short rows are such, and a lean
+ * search that lists strangers takes them for strangers, and leaves them out of its postings. */
+static inline bool is_omitted(const search *index, const summary *row) {
+    return index->omits_constants && !(row->variance > 0);
 }
 
 static inline summary *summary_at(const search *index, int32_t position) {
@@ -115,6 +124,11 @@ static inline prepared_row prepared_at(const search *index, int32_t position) {
 
 static inline scored candidate(int32_t partner, double similarity, int32_t overlap) {
     return (scored){.score = (float)similarity, .index = partner, .note = overlap};
+}
+
+static inline scored by_original_row(const search *index, scored entry) {
+    entry.index = index->original[entry.index];
+    return entry;
 }
 
 static inline float shrunk(const search *index, float similarity, int32_t overlap) {
@@ -147,7 +161,7 @@ void load_vector(searcher *self, sparse_row vector);
 /* ---- search.c ---- */
 
 /* Leaves as candidates the defined similarities, shrunk, to rows before `limit` but `except`. */
-void sweep_rows(searcher *self, int32_t limit, int32_t except);
+void sweep_rows(searcher *self, int32_t limit, int32_t except, int32_t wanted);
 
 /* Drops many that are not among the best `wanted`, and numbers the rest by original row. */
 void shortlist_candidates(searcher *self, int32_t wanted);
@@ -157,20 +171,42 @@ void finish_list(searcher *self, int32_t except, best *kept);
 
 /* ---- overlap.c ---- */
 
+/* A store to an address that is not yet known can hold up later loads. So loops that scatter read
+ * this many indices before they write. */
+enum { BATCH = 8 };
+
 /* Adds 1 to counts[offset + cell] for the cells below `limit`, which must come first. Returns how
  * many there were. */
 static inline int64_t tally_below(const int32_t *cells, int64_t count, int32_t limit,
                                   int32_t *counts, int64_t offset) {
     int64_t at = 0;
-    for (; at + 4 <= count && cells[at + 3] < limit; at += 4) {
-        for (int step = 0; step < 4; step++) {
-            counts[offset + cells[at + step]]++;
+    for (; at + BATCH <= count && cells[at + BATCH - 1] < limit; at += BATCH) {
+        int64_t batch[BATCH];
+        for (int step = 0; step < BATCH; step++) {
+            batch[step] = cells[at + step];
+        }
+        for (int step = 0; step < BATCH; step++) {
+            counts[offset + batch[step]]++;
         }
     }
     for (; at < count && cells[at] < limit; at++) {
         counts[offset + cells[at]]++;
     }
     return at;
+}
+
+/* Most postings are short and far apart, so each is fetched while an earlier one is read. */
+enum { POSTINGS_AHEAD = 5 };
+
+__attribute__((always_inline)) static inline void prefetch_words(const void *first) {
+    __builtin_prefetch(first);
+    __builtin_prefetch((const char *)first + 64);
+}
+
+/* Where the posting to fetch begins, while that of the query's `entry` is read. */
+static inline int64_t posting_ahead(const searcher *self, int32_t entry) {
+    int32_t later = MIN(entry + POSTINGS_AHEAD, self->query.count - 1);
+    return self->index->postings.start[self->query.index[later]];
 }
 
 /* How many entries the query shares with a row. O(the row's entries). */
@@ -193,7 +229,9 @@ void sweep_by_counts(searcher *self, int32_t limit);
 
 /* ---- strangers.c: neighbours that share no entry ---- */
 
-/* Does nothing unless the options make such rows neighbours. */
+bool lists_strangers(const search *index);
+
+/* Does nothing unless it lists them. */
 THAW_CHECKED thaw_status strangers_open(thaw_context *context, arena *memory, search *index);
 
 /* Offers those that may belong in `nearest`, by original row, but not the position `except`. */

@@ -36,6 +36,7 @@ static int32_t count_and_scan(searcher *self, int32_t limit) {
     int32_t *counts = self->counts;
     for (int32_t entry = 0; entry < self->query.count; entry++) {
         sparse_row posting = row_of(&self->index->postings, self->query.index[entry]);
+        prefetch_words(self->index->postings.index + posting_ahead(self, entry));
         tally_below(posting.index, posting.count, limit, counts, 0);
     }
     int32_t least = self->index->least_overlap;
@@ -54,6 +55,7 @@ static int32_t count_and_list(searcher *self, int32_t limit) {
     int32_t touched = 0;
     for (int32_t entry = 0; entry < self->query.count; entry++) {
         sparse_row posting = row_of(&self->index->postings, self->query.index[entry]);
+        prefetch_words(self->index->postings.index + posting_ahead(self, entry));
         for (int32_t at = 0; at < posting.count && posting.index[at] < limit; at++) {
             int32_t row = posting.index[at];
             listed[touched].index = row;
@@ -73,6 +75,10 @@ static int32_t count_and_list(searcher *self, int32_t limit) {
 }
 
 void find_overlaps(searcher *self, int32_t limit) {
+    if (is_omitted(self->index, self->query.whole)) {
+        self->found = 0;
+        return;
+    }
     self->found =
         mean_overlap(self) > 0.5 ? count_and_scan(self, limit) : count_and_list(self, limit);
 }

@@ -2,8 +2,9 @@
 #include "similarity/choose.h"
 #include "similarity/index.h"
 
-void sweep_rows(searcher *self, int32_t limit, int32_t except) {
+void sweep_rows(searcher *self, int32_t limit, int32_t except, int32_t wanted) {
     const search *index = self->index;
+    self->wanted = wanted;
     if (self->query.count >= index->options.min_overlap) {
         (is_matter_of_counts(self) ? sweep_by_counts : index->family->sweep)(self, limit);
     }
@@ -18,12 +19,6 @@ void sweep_rows(searcher *self, int32_t limit, int32_t except) {
     self->found = kept;
 }
 
-static inline scored by_original_row(const searcher *self, int64_t at) {
-    scored next = self->candidates[at];
-    next.index = self->index->original[next.index];
-    return next;
-}
-
 /* Most candidates are far from the list. This moves to the front those that beat a bar,
  * guessed from a sample to admit twice as many as wanted, and drops the rest if the guess held. */
 static void thin_candidates(searcher *self, int32_t wanted) {
@@ -34,12 +29,13 @@ static void thin_candidates(searcher *self, int32_t wanted) {
     scored room[SAMPLED_BEST] = {0};
     best sample = {.entries = room, .capacity = SAMPLED_BEST};
     for (int64_t at = 0; at < self->found; at += wanted / (SAMPLED_BEST / 2)) {
-        best_offer(&sample, by_original_row(self, at));
+        best_offer(&sample, by_original_row(self->index, self->candidates[at]));
     }
     int32_t kept = 0;
     for (int32_t at = 0; at < self->found; at++) {
         scored next = self->candidates[at];
-        if (next.score >= room[0].score && is_better(by_original_row(self, at), room[0])) {
+        if (next.score >= room[0].score &&
+            is_better(by_original_row(self->index, self->candidates[at]), room[0])) {
             self->candidates[at] = self->candidates[kept];
             self->candidates[kept++] = next;
         }
@@ -50,7 +46,7 @@ static void thin_candidates(searcher *self, int32_t wanted) {
 void shortlist_candidates(searcher *self, int32_t wanted) {
     thin_candidates(self, wanted);
     for (int32_t at = 0; at < self->found; at++) {
-        self->candidates[at] = by_original_row(self, at);
+        self->candidates[at] = by_original_row(self->index, self->candidates[at]);
     }
 }
 
@@ -67,24 +63,24 @@ void finish_list(searcher *self, int32_t except, best *kept) {
 }
 
 /* Returns the position of the row `except`, or -1. */
-static int32_t sweep_vector(searcher *self, sparse_row query, int32_t except) {
+static int32_t sweep_vector(searcher *self, sparse_row query, int32_t except, int32_t wanted) {
     const search *index = self->index;
     int32_t position = except >= 0 && except < index->rows.rows ? index->position[except] : -1;
     load_vector(self, query);
-    sweep_rows(self, index->rows.rows, position);
+    sweep_rows(self, index->rows.rows, position, wanted);
     return position;
 }
 
 void search_every(searcher *self, sparse_row query, int32_t except, float *scores) {
-    sweep_vector(self, query, except);
+    sweep_vector(self, query, except, INT32_MAX);
     for (int32_t at = 0; at < self->found; at++) {
-        scored next = by_original_row(self, at);
+        scored next = by_original_row(self->index, self->candidates[at]);
         scores[next.index] = next.score;
     }
 }
 
 void search_nearest(searcher *self, sparse_row query, int32_t except, best *nearest) {
-    int32_t position = sweep_vector(self, query, except);
+    int32_t position = sweep_vector(self, query, except, nearest->capacity);
     shortlist_candidates(self, nearest->capacity);
     keep_best(self->candidates, self->found, nearest);
     finish_list(self, position, nearest);

@@ -43,7 +43,7 @@ typedef struct search_options {
      * set measures and the zero treatments. */
     int32_t min_overlap;
     bool wants_positive; /* leave out rows that share entries but score 0 or less; a GPU does not */
-    bool is_lean; /* keeps a matrix of ones in a third of the memory, in a form that no GPU takes */
+    bool is_lean; /* saves time and memory, with the same results, in a form that no GPU takes */
 } search_options;
 
 /* A matrix prepared for one measure. Many threads may use it at once. */
@@ -54,7 +54,8 @@ THAW_CHECKED thaw_status search_open(thaw_context *context, arena *memory, const
                                      const search_options *options, search **opened);
 
 /* A lean search of the matrix that has a 1 wherever the other search's has an entry. It borrows the
- * other's entries. The measure must be the other's or a set measure, with MISSING_ZERO. */
+ * other's entries. That one must have a `min_overlap` above 0, and this one its measure or a set
+ * measure, with MISSING_ZERO. */
 THAW_CHECKED thaw_status search_open_pattern(thaw_context *context, arena *memory,
                                              const search *other, const search_options *options,
                                              search **opened);

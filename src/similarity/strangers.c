@@ -33,10 +33,14 @@ static int32_t sort_strangers(const search *index, double direction, keyed *sort
     return count;
 }
 
+bool lists_strangers(const search *index) {
+    return index->options.min_overlap <= 0 && index->family->apart &&
+           (is_filled(index) || !reads_values(index));
+}
+
 thaw_status strangers_open(thaw_context *context, arena *memory, search *index) {
     static const double directions[ORDERS] = {[RISING] = 1, [FALLING] = -1, [UNSORTED] = 0};
-    bool are_defined = index->family->apart && (is_filled(index) || !reads_values(index));
-    if (index->options.min_overlap > 0 || !are_defined) {
+    if (!lists_strangers(index)) {
         return THAW_OK;
     }
     SCRATCH(scratch);
@@ -95,6 +99,7 @@ void offer_strangers(searcher *self, int32_t except, best *nearest) {
             break;
         }
         if (order[at] != except && !self->counts[order[at]]) {
+            next.note = self->index->omits_constants ? overlap_with(self, order[at]) : 0;
             best_insert(nearest, next);
         }
     }

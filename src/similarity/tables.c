@@ -146,6 +146,7 @@ static void count_tile(searcher *self, int32_t first, int32_t end) {
         offset += entry > 0 && query.value[entry] != query.value[entry - 1] ? PLANE : 0;
         int64_t last = self->index->postings.start[query.index[entry] + 1];
         int64_t next = work->next[entry];
+        prefetch_words(cells + work->next[MIN(entry + POSTINGS_AHEAD, query.count - 1)]);
         work->next[entry] += tally_below(cells + next, last - next, end, work->counts, offset);
     }
 }

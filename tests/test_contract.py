@@ -264,6 +264,15 @@ def test_a_newcomer_is_answered_from_a_history(shop, rated):
     assert [(is_even(row["item"]), row["basis"]) for row in rows] == [(True, "history")] * 5
 
 
+@both_feedbacks
+def test_bayes_learns_from_very_many_short_histories(thaw, tmp_path, rated):
+    shop = Workshop(thaw, tmp_path, "bayes")
+    rows = two_camps(rated, users=11000)[::2]
+    shop.train(rows, "--set", "sweeps=12")
+    for user in range(10):
+        assert is_even(shop.items("--user", f"u{user}")[0]) == (user % 2 == 0)
+
+
 @personal_models
 def test_one_click_is_a_history(shop):
     shop.train(two_camps(rated=False))

@@ -40,7 +40,13 @@ static inline int64_t random_below(random_stream *stream, int64_t limit) {
 static inline float random_normal(random_stream *stream) {
     uint64_t bits = random_bits(stream);
     uint64_t sum = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48);
-    return ((float)sum - 131070) * (1.7320508F / 65536);
+    return ((float)(int32_t)sum - 131070) * (1.7320508F / 65536);
+}
+
+static inline void random_normals(random_stream *stream, int32_t count, float *numbers) {
+    for (int32_t at = 0; at < count; at++) {
+        numbers[at] = random_normal(stream);
+    }
 }
 
 /* For a shape of 1 or more, by Wilson and Hilferty's approximation. */

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "factor/average.h"
+#include "factor/short_rows.h"
 
 #include <string.h>
 
@@ -16,6 +17,9 @@ static const double DENSE_SHARPNESS = 2.5;
 /* Weak gamma priors on the precision of the factors, and of the regression's weights. */
 static const double FACTOR_RATE = 0.1;
 static const double WEIGHT_RATE = 0.001;
+
+/* On a smaller side, a second way to draw short rows would save too little. */
+enum { MANY_ROWS = 10000 };
 
 typedef struct chain_side {
     dense sample;
@@ -43,6 +47,7 @@ typedef struct chain {
 
 typedef struct row_space {
     dense gram;
+    short_solver few; /* all zero where it is not used */
     float *mean;
     float *noise;
     float *weight;
@@ -63,10 +68,13 @@ static thaw_status begin_rows(void *shared, worker *self) {
     row_space *space = NULL;
     ALLOCATE(self->context, &self->memory, space, 1);
     ALLOCATE(self->context, &self->memory, space->mean, own->sample.stride);
-    ALLOCATE(self->context, &self->memory, space->noise, own->sample.stride);
+    ALLOCATE(self->context, &self->memory, space->noise, 2 * (int64_t)own->sample.stride);
     ALLOCATE(self->context, &self->memory, space->weight, own->longest);
     ALLOCATE(self->context, &self->memory, space->pull, own->longest);
     self->local = space;
+    if (own->active >= MANY_ROWS) {
+        TRY(short_solver_open(self->context, &self->memory, own->precision, &space->few));
+    }
     return dense_allocate(self->context, &self->memory, own->sample.columns, own->sample.columns,
                           &space->gram);
 }
@@ -90,9 +98,16 @@ static void sample_row(chain *run, const row_space *space, int32_t row, row_term
     random_stream stream = stream_for(run, run->side, row);
     float *sample = dense_row(own->sample, row);
     float *residual = dense_row(own->prior.residuals, row);
+    bool is_short = terms.weights.count <= space->few.most;
+    random_normals(&stream, own->sample.columns + (is_short ? terms.weights.count : 0),
+                   space->noise);
     for (int32_t at = 0; at < own->sample.columns; at++) {
-        space->mean[at] = is_unit(run, run->side, at) ? 1 : sample[at] - residual[at];
-        space->noise[at] = random_normal(&stream);
+        space->mean[at] = sample[at] - residual[at];
+    }
+    if (run->problem->has_biases) {
+        space->mean[unit_column(run->side)] = 1;
+    }
+    for (int32_t at = 0; at < own->sample.columns; at++) {
         sample[at] = space->mean[at] / own->variances[at];
     }
     for (int32_t at = 0; at < terms.weights.count; at++) {
@@ -103,7 +118,11 @@ static void sample_row(chain *run, const row_space *space, int32_t row, row_term
     row_terms scaled = terms;
     scaled.weights.weight = space->weight;
     scaled.pull = space->pull;
-    solve_row(run->kernel, &scaled, space->noise, space->gram, sample);
+    if (is_short) {
+        draw_short_row(&space->few, &scaled, space->noise, sample);
+    } else {
+        solve_row(run->kernel, &scaled, space->noise, space->gram, sample);
+    }
     for (int32_t at = 0; at < own->sample.columns; at++) {
         residual[at] = sample[at] - space->mean[at];
     }

@@ -62,6 +62,7 @@ thaw_status regression_open(thaw_context *context, arena *memory, const feature_
     TRY(dense_allocate(context, memory, opened->groups, targets, &opened->penalties));
     TRY(dense_allocate(context, memory, table->features->rows, targets, &opened->residuals));
     ALLOCATE(context, memory, opened->step, opened->weights.stride);
+    ALLOCATE(context, memory, opened->noise, opened->weights.stride);
     ALLOCATE(context, memory, opened->first, opened->groups + 1);
     memcpy(opened->first, table->first, (size_t)(table->groups + 1) * sizeof *table->first);
     opened->first[table->groups + 1] = intercept + 1;
@@ -81,6 +82,17 @@ static weighted_rows entries_of(const regression *fit, int32_t column) {
                            fit->value + first};
 }
 
+/* The numbers are drawn first, so that the loop with the roots is vectorised. */
+static void add_noise(const regression *fit, float squares, const float *penalties,
+                      random_stream *stream, const float *variances) {
+    float *restrict noise = fit->noise;
+    float *restrict step = fit->step;
+    random_normals(stream, fit->weights.columns, noise);
+    for (int32_t at = 0; at < fit->weights.columns; at++) {
+        step[at] += noise[at] * sqrtf(variances[at] / (squares + penalties[at]));
+    }
+}
+
 static void update_column(const regression *fit, int32_t column, const float *penalties,
                           random_stream *stream, const float *variances) {
     float *restrict weights = dense_row(fit->weights, column);
@@ -91,8 +103,8 @@ static void update_column(const regression *fit, int32_t column, const float *pe
     for (int32_t at = 0; at < fit->weights.columns; at++) {
         step[at] = (penalties[at] * weights[at] - step[at]) / (squares + penalties[at]);
     }
-    for (int32_t at = 0; stream && at < fit->weights.columns; at++) {
-        step[at] += random_normal(stream) * sqrtf(variances[at] / (squares + penalties[at]));
+    if (stream) {
+        add_noise(fit, squares, penalties, stream, variances);
     }
     for (int32_t at = 0; at < fit->weights.columns; at++) {
         weights[at] -= step[at];

@@ -31,6 +31,7 @@ typedef struct regression {
     dense penalties; /* groups x targets */
     dense residuals; /* rows x targets; the caller puts the scaled targets here */
     float *step;
+    float *noise;
 } regression;
 
 static inline dense membership_weights(const regression *fit) {

@@ -81,7 +81,8 @@ static thaw_status copy_arrivals(const sitting *job, thaw_data *log) {
     bool *revealed = NULL;
     ALLOCATE(job->context, &scratch, revealed, all->count);
     for (int64_t pair = 0; pair < all->count; pair++) {
-        revealed[pair] = is_revealed(job->setting, job->which, job->part, pair);
+        revealed[pair] =
+            job->part->role[pair] >= 0 && is_revealed(job->setting, job->which, job->part, pair);
     }
     excerpt arrivals = {revealed};
     for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {

@@ -6,6 +6,7 @@
 
 enum { ROWS_PER_BATCH = 1 << 16 };
 enum { FIRST_SPARE_TO_A_PLACE = 2, SPARE_GROWTH = 8 };
+static const int32_t few_spare[] = {1, 5};
 
 /* Copies a column, if the table has it, into an array with a place for each pair of the exam. */
 static thaw_status keep_column(const sitting *job, const thaw_table *table, const char *name,
@@ -221,6 +222,7 @@ typedef struct list_round {
     const char **ids;
     int32_t *spare; /* by examinee; -1 once the list is known to be whole */
     int64_t most_spare;
+    int32_t most_needed; /* users who may need more wait for a later round */
 } list_round;
 
 static thaw_status ask_round(const sitting *job, list_round *round, answers *given) {
@@ -231,13 +233,16 @@ static thaw_status ask_round(const sitting *job, list_round *round, answers *giv
         request.length = longest;
         for (; end < job->paper->count && request.ids.count * request.length < ROWS_PER_BATCH;
              end++) {
-            if (round->spare[end] >= 0) {
+            if (round->spare[end] >= 0 && round->spare[end] <= round->most_needed) {
                 int64_t needed = longest + MIN(round->spare[end], round->most_spare);
                 request.length = MAX(request.length, needed);
                 round->ids[request.ids.count++] =
                     id_of(&job->setting->all, THAW_USERS, job->paper->users[end].user);
                 given->lengths[end] = 0;
             }
+        }
+        if (request.ids.count == 0) {
+            break;
         }
         thaw_table *table = NULL;
         TRY(thaw_recommend(job->context, job->view, &request, &table));
@@ -250,7 +255,20 @@ static thaw_status ask_round(const sitting *job, list_round *round, answers *giv
     return THAW_OK;
 }
 
-/* Few users need all their spare places, so those whose lists fall short are asked again. */
+/* Notes whose lists are whole, and returns whether any is not. */
+static bool close_round(const sitting *job, const list_round *round, const answers *given) {
+    bool is_wanted = false;
+    for (int32_t at = 0; at < job->paper->count; at++) {
+        bool is_whole = given->lengths[at] == job->setting->longest ||
+                        round->spare[at] <= MIN(round->most_spare, round->most_needed);
+        round->spare[at] = is_whole ? -1 : round->spare[at];
+        is_wanted |= !is_whole;
+    }
+    return is_wanted;
+}
+
+/* All the lists of a request are as long as its longest, so users who need few spare places go
+ * first. Few others need all of theirs, and those whose lists fall short are asked again. */
 thaw_status ask_lists(const sitting *job, answers *given) {
     SCRATCH(scratch);
     const exam *paper = job->paper;
@@ -267,14 +285,10 @@ thaw_status ask_lists(const sitting *job, answers *given) {
         const examinee *asked = &paper->users[at];
         round.spare[at] = gets_list(job->setting, asked) ? spare_places(job, asked) : -1;
     }
-    for (bool is_wanted = true; is_wanted; round.most_spare *= SPARE_GROWTH) {
+    for (int turn = 0; turn == 0 || close_round(job, &round, given); turn++) {
+        round.most_needed = turn < COUNT_OF(few_spare) ? few_spare[turn] : INT32_MAX;
+        round.most_spare *= turn > COUNT_OF(few_spare) ? SPARE_GROWTH : 1;
         TRY(ask_round(job, &round, given));
-        is_wanted = false;
-        for (int32_t at = 0; at < paper->count; at++) {
-            bool is_whole = given->lengths[at] == longest || round.spare[at] <= round.most_spare;
-            round.spare[at] = is_whole ? -1 : round.spare[at];
-            is_wanted |= !is_whole;
-        }
     }
     return THAW_OK;
 }

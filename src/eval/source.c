@@ -4,15 +4,61 @@
 
 enum { GIVEN_LOG, TEST_LOG };
 
+/* What each id and kind of one log is numbered in another: 1 + that, or 0 until it is there. */
+typedef struct translation {
+    int32_t *ids[2];
+    int32_t kinds[MOST_KINDS];
+} translation;
+
 static thaw_status copy_event(thaw_context *context, const thaw_data *from, int64_t at,
-                              thaw_data *to) {
-    thaw_event event = {.user = name_at(&from->ids[THAW_USERS], from->index[THAW_USERS][at]),
-                        .item = name_at(&from->ids[THAW_ITEMS], from->index[THAW_ITEMS][at]),
-                        .kind = name_at(&from->kinds, from->kind[at]),
-                        .value = from->value[at],
-                        .time = from->time ? from->time[at] : NAN};
-    event.has_time = !isnan(event.time);
-    return thaw_data_add_event(context, to, &event);
+                              translation *known, thaw_data *to) {
+    int32_t *kind = &known->kinds[from->kind[at]];
+    if (!*kind) {
+        TRY(log_add_kind(context, to, name_at(&from->kinds, from->kind[at]), kind));
+        ++*kind;
+    }
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        int32_t *id = &known->ids[side][from->index[side][at]];
+        if (!*id) {
+            TRY(log_add_id(context, to, side, name_at(&from->ids[side], from->index[side][at]),
+                           id));
+            ++*id;
+        }
+        to->index[side][to->count] = *id - 1;
+    }
+    to->kind[to->count] = (uint8_t)(*kind - 1);
+    to->value[to->count] = from->value[at];
+    if (from->time && to->time) {
+        to->time[to->count] = from->time[at];
+    }
+    to->count++;
+    return THAW_OK;
+}
+
+/* Copies the events whose pairs are `wanted`, by their pair_of; NULL wants them all. */
+static thaw_status copy_events(thaw_context *context, const thaw_data *from, const int64_t *pair_of,
+                               const bool *wanted, thaw_data *to) {
+    SCRATCH(scratch);
+    translation known = {0};
+    int64_t *chosen = NULL;
+    int64_t count = 0;
+    bool has_times = false;
+    ALLOCATE_UNSET(context, &scratch, chosen, from->count);
+    for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
+        ALLOCATE(context, &scratch, known.ids[side], names_count(&from->ids[side]));
+    }
+    for (int64_t at = 0; at < from->count; at++) {
+        chosen[count] = at;
+        count += !wanted || (pair_of[at] >= 0 && wanted[pair_of[at]]);
+    }
+    for (int64_t next = 0; from->time && !has_times && next < count; next++) {
+        has_times = !isnan(from->time[chosen[next]]);
+    }
+    TRY(count > 0 ? log_reserve(context, to, count, has_times) : THAW_OK);
+    for (int64_t next = 0; next < count; next++) {
+        TRY(copy_event(context, from, chosen[next], &known, to));
+    }
+    return THAW_OK;
 }
 
 /* Copies the attributes of the ids that are `wanted`, by their index_of; NULL wants them all. */
@@ -33,12 +79,7 @@ static thaw_status copy_attributes(thaw_context *context, const thaw_data *from,
 thaw_status source_copy(thaw_context *context, const source *all, excerpt part, thaw_data *log) {
     for (int which = GIVEN_LOG; which <= TEST_LOG && all->logs[which]; which++) {
         const thaw_data *from = all->logs[which];
-        for (int64_t at = 0; part.pairs && at < from->count; at++) {
-            int64_t pair = all->pair_of[which][at];
-            if (pair >= 0 && part.pairs[pair]) {
-                TRY(copy_event(context, from, at, log));
-            }
-        }
+        TRY(copy_events(context, from, all->pair_of[which], part.pairs, log));
         for (thaw_side side = THAW_USERS; side <= THAW_ITEMS; side++) {
             if (part.ids[side]) {
                 TRY(copy_attributes(context, from, side, all->index_of[which][side], part.ids[side],
@@ -60,9 +101,7 @@ thaw_status source_copy(thaw_context *context, const source *all, excerpt part, 
 static thaw_status join_logs(thaw_context *context, const source *all, thaw_data *joined) {
     for (int which = GIVEN_LOG; which <= TEST_LOG; which++) {
         const thaw_data *from = all->logs[which];
-        for (int64_t at = 0; at < from->count; at++) {
-            TRY(copy_event(context, from, at, joined));
-        }
+        TRY(copy_events(context, from, NULL, NULL, joined));
         TRY(copy_attributes(context, from, THAW_USERS, NULL, NULL, joined));
         TRY(copy_attributes(context, from, THAW_ITEMS, NULL, NULL, joined));
     }

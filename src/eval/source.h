@@ -51,7 +51,7 @@ static inline bool is_timed_log(const source *all) {
     return all->has_times && !has_ratings(&all->data);
 }
 
-/* Part of the data. A NULL array takes nothing. */
+/* Part of the data. A NULL array of ids takes none. */
 typedef struct excerpt {
     const bool *pairs;  /* their events, as they arrived */
     const bool *ids[2]; /* made known, with their attributes */

@@ -5,9 +5,6 @@
 #include <string.h>
 
 bool is_revealed(const study *setting, const scenario *which, const fold *part, int64_t pair) {
-    if (part->role[pair] < 0) {
-        return false;
-    }
     const source *all = &setting->all;
     thaw_side side = owner_side(all, part, pair);
     if (!which->is_pool) {

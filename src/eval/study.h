@@ -55,5 +55,5 @@ static inline bool gets_list(const study *setting, const examinee *asked) {
     return setting->rules.asks_lists && (asked->liked > 0 || setting->rules.every_user);
 }
 
-/* Whether the scenario's newcomers reveal this pair. */
+/* Whether the scenario's newcomers reveal this pair, which must be a reserved one. */
 bool is_revealed(const study *setting, const scenario *which, const fold *part, int64_t pair);

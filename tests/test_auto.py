@@ -56,6 +56,13 @@ def test_short_lists_are_the_head_of_the_whole_ranking(thaw, long_catalogue, rul
     assert short == same
 
 
+def test_similar_items_are_the_head_of_the_whole_ranking(thaw, long_catalogue):
+    askers = [word for at in range(0, 1000, 90) for word in ("--item", f"i{at}")]
+    words = ("similar", long_catalogue[0][0], "--items", long_catalogue[1], *askers)
+    whole = thaw.rows(*words, "-n", 1000)
+    assert thaw.rows(*words) == [row for row in whole if int(row["rank"]) <= 10]
+
+
 def head_and_list(thaw, *words):
     return thaw.rows("recommend", *words, "-n", 5000)[:10], thaw.rows("recommend", *words)
 

@@ -130,8 +130,13 @@ static void finds_the_greatest_and_the_hopefuls(void **state) {
         random_stream stream = random_open(4, (uint64_t)count);
         float *scores = random_dense(&memory, &stream, 1, MOST).at;
         int32_t places[MOST + 16];
-        hopefuls found = {scores, 0.3F, places};
-        for (int32_t next = 0; next < count;) {
+        uint8_t is_blocked[MOST + 16] = {0};
+        for (int32_t at = 0; count % 2 && at < count; at++) {
+            is_blocked[at] = (uint8_t)(random_below(&stream, 3) * 100);
+        }
+        int32_t first = count % 3 ? 0 : count / 2;
+        hopefuls found = {scores, 0.3F, places, .is_blocked = count % 2 ? is_blocked : NULL};
+        for (int32_t next = first; next < count;) {
             found.wanted = found.count + 3;
             next = kernel->find_hopefuls(&found, next, count);
         }
@@ -139,13 +144,49 @@ static void finds_the_greatest_and_the_hopefuls(void **state) {
         int32_t expected = 0;
         for (int32_t at = 0; at < count; at++) {
             greatest = scores[at] > scores[greatest] ? at : greatest;
-            if (scores[at] >= found.bar) {
+            if (at >= first && scores[at] >= found.bar && !is_blocked[at]) {
                 assert_int_equal(places[expected++], at);
             }
         }
         assert_int_equal(found.count, expected);
         scores[count - 1] = scores[greatest];
         assert_int_equal(kernel->find_greatest(scores, count), greatest);
+    }
+}
+
+static void finds_strong_products(void **state) {
+    enum { ROWS = 40, INNER = 3 };
+    for (int build = 0; build < build_count; build++) {
+        SCRATCH(memory);
+        random_stream stream = random_open(5, 0);
+        int64_t start[ROWS + 1] = {0};
+        int32_t index[ROWS * INNER];
+        for (int32_t at = 0; at < ROWS * INNER; at++) {
+            index[at] = at * at % 7;
+            start[at / INNER + 1] = at + 1;
+        }
+        strong_search search = {start, index, random_dense(&memory, &stream, 1, ROWS * INNER).at,
+                                random_dense(&memory, &stream, 7, STRONG_COLUMNS),
+                                random_dense(&memory, &stream, 1, ROWS).at};
+        for (int column = 0; column < STRONG_COLUMNS; column++) {
+            search.bars[column] = 1 + 0.03F * (float)column;
+        }
+        int32_t found = 0;
+        for (int32_t row = 0; row < ROWS; row++) {
+            bool is_found = builds[build]->find_strong(&search, row, ROWS) == row;
+            found += is_found;
+            for (int column = 0; column < STRONG_COLUMNS; column++) {
+                double entry = 0;
+                for (int64_t at = start[row]; at < start[row + 1]; at++) {
+                    entry += search.value[at] * dense_row(search.matrix, index[at])[column];
+                }
+                entry *= search.scales[row];
+                assert_int_equal(is_found && search.passed >> column & 1,
+                                 fabs(entry) >= search.bars[column]);
+                assert_near(is_found ? search.products[column] : entry, entry, 1e-5);
+            }
+        }
+        assert_in_range(found, 5, ROWS - 5);
     }
 }
 
@@ -170,6 +211,7 @@ int main(void) {
         cmocka_unit_test(the_gradient_matches_finite_differences),
         cmocka_unit_test(compresses_signals),
         cmocka_unit_test(finds_the_greatest_and_the_hopefuls),
+        cmocka_unit_test(finds_strong_products),
         cmocka_unit_test(exponentiates),
     };
     build_count = list_builds(builds);

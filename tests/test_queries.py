@@ -191,3 +191,19 @@ def test_ratings_that_are_all_one_are_events(thaw, tmp_path):
     expected = shop.ask("recommend", "--all")
     shop.train([(*event, 1) for event in events])
     assert shop.ask("recommend", "--all") == expected
+
+
+def test_eases_audience_has_the_scores_of_the_lists_in_a_long_catalogue(thaw, tmp_path):
+    shop = Workshop(thaw, tmp_path, "ease")
+    rows = [
+        (f"u{user}", f"i{at}") for at in range(4200) for user in {at % 30, at * at % 29, at // 140}
+    ]
+    shop.train(rows)
+    history = ("--history", shop.write([("u1", "novelty"), ("u2", "novelty"), ("u2", "i7")]))
+    for item in ("i5", "i4000", "novelty"):
+        audience = shop.ask("audience", "--item", item, "-n", 3, *history)
+        assert len(audience) == 3
+        for row in audience:
+            listed = shop.ask("recommend", "--user", row["user"], "-n", 5000, *history)
+            same = next(entry for entry in listed if entry["item"] == item)
+            assert (row["score"], row["basis"]) == (same["score"], same["basis"])

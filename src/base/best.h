@@ -3,6 +3,8 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
+
 /* A higher score is better, and of equal scores the lower index. */
 typedef struct scored {
     float score;
@@ -44,6 +46,11 @@ static inline void best_offer(best *kept, scored entry) {
     if (kept->count < kept->capacity || is_better(entry, kept->entries[0])) {
         best_insert(kept, entry);
     }
+}
+
+/* Nothing that scores less can enter. */
+static inline float bar_of(const best *kept) {
+    return kept->count == kept->capacity ? kept->entries[0].score : -INFINITY;
 }
 
 /* Orders the entries best first. Offer nothing afterwards. */

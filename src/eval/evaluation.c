@@ -6,13 +6,11 @@
 
 #include <string.h>
 
-static const char *const baselines[] = {"popular", "bias", "random"};
-
 /* Every comparison shows the baselines, which have no work for a GPU. */
 static thaw_status check_entrant(thaw_context *context, entrant *model) {
-    for (int at = 0; at < COUNT_OF(baselines); at++) {
-        model->stays_on_cpu |= strcmp(model->model, baselines[at]) == 0;
-    }
+    const model_kind *kind = NULL;
+    TRY(find_kind(context, model->model, &kind));
+    model->stays_on_cpu = kind->is_baseline;
     thaw_device chosen = context->device;
     context->device = model->stays_on_cpu ? THAW_ON_CPU : chosen;
     thaw_status status = thaw_train_check(
@@ -55,8 +53,8 @@ static thaw_status enter_models(thaw_context *context, const thaw_evaluate_optio
     for (int64_t at = 0; at < options->models.count; at++) {
         TRY(enter(context, made, options->models.at[at]));
     }
-    for (int at = 0; !options->no_baselines && at < COUNT_OF(baselines); at++) {
-        TRY(enter(context, made, baselines[at]));
+    for (const model_kind *const *kind = registry; *kind && !options->no_baselines; kind++) {
+        TRY((*kind)->is_baseline ? enter(context, made, (*kind)->name) : THAW_OK);
     }
     return thaw_device_check(context);
 }

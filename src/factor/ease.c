@@ -8,10 +8,11 @@
 #include "base/sort.h"
 #include "base/team.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK = 32, TILE = 128 };
+enum { BLOCK = STRONG_COLUMNS };
 
 typedef struct solving {
     const kernels *kernel;
@@ -25,11 +26,21 @@ typedef struct solving {
     float *gain; /* 1 / (1 - H[k][k]) */
     ease_weights *fitted;
     int32_t *kept_counts; /* for each item that takes part; NULL if all weights are kept */
+    /* For the dual form, `by_item` again with the most used first, and each row's item and gain. */
+    sparse ranked;
+    float *ranked_values;
+    int32_t *ranked_items;
+    float *ranked_gains;
 } solving;
 
-/* Copies the rows that have entries; if there are more than `most`, the fullest. */
+/* Which rows to copy: those that have entries, but if there are more than `most`, the fullest. */
+typedef struct row_choice {
+    int32_t most;
+    bool is_fullest_first; /* otherwise they keep their order */
+} row_choice;
+
 static thaw_status keep_fullest(thaw_context *context, arena *memory, const sparse *matrix,
-                                int32_t most, sparse *kept, int32_t **rows) {
+                                row_choice choice, sparse *kept, int32_t **rows) {
     keyed *order = NULL;
     int32_t count = 0;
     ALLOCATE(context, memory, order, 2 * (int64_t)matrix->rows);
@@ -38,8 +49,8 @@ static thaw_status keep_fullest(thaw_context *context, arena *memory, const spar
         count += row_of(matrix, row).count > 0;
     }
     sort_keyed(order, order + count, count);
-    *kept = (sparse){.rows = MIN(count, most), .columns = matrix->columns};
-    for (int32_t at = 0; at < kept->rows; at++) {
+    *kept = (sparse){.rows = MIN(count, choice.most), .columns = matrix->columns};
+    for (int32_t at = 0; !choice.is_fullest_first && at < kept->rows; at++) {
         order[at].key = (uint64_t)order[at].index;
     }
     sort_keyed(order, order + count, kept->rows);
@@ -72,10 +83,10 @@ static thaw_status select_part(thaw_context *context, arena *memory, const spars
     sparse active = {0};
     sparse transposed = {0};
     int32_t *users = NULL;
-    TRY(keep_fullest(context, &scratch, matrix, INT32_MAX, &active, &users));
+    TRY(keep_fullest(context, &scratch, matrix, (row_choice){INT32_MAX}, &active, &users));
     TRY(sparse_transpose(context, &scratch, &active, &transposed));
     int32_t most = ease_item_limit(active.rows, thrift);
-    TRY(keep_fullest(context, memory, &transposed, most, &job->by_item, &job->items));
+    TRY(keep_fullest(context, memory, &transposed, (row_choice){most}, &job->by_item, &job->items));
     job->is_dual = active.rows < job->by_item.rows;
     TRY(sparse_transpose(context, memory, &job->by_item, &job->by_user));
     TRY(narrow_values(context, memory, &job->by_user, &job->values[THAW_USERS]));
@@ -155,42 +166,21 @@ static thaw_status find_gains(void *shared, worker *self, int64_t first, int64_t
 }
 
 typedef struct block_space {
-    dense rows;   /* BLOCK rows of H */
-    dense solved; /* users x BLOCK: the inverse times the block's columns of X */
-    dense tile;   /* some columns of `rows`, transposed */
-    float *weights;
+    dense half_way; /* BLOCK x users: the block's rows of X' times the inverse */
+    dense solved;   /* its transpose */
+    dense weights;  /* from each of the block's items, or in the primal form from one */
+    scored room[BLOCK][EASE_KEPT];
 } block_space;
 
 static thaw_status begin_blocks(void *shared, worker *self) {
     const solving *job = shared;
     block_space *space = NULL;
     ALLOCATE(self->context, &self->memory, space, 1);
-    ALLOCATE(self->context, &self->memory, space->weights, job->by_item.rows);
     self->local = space;
+    TRY(dense_allocate(self->context, &self->memory, BLOCK, job->inverse.rows, &space->half_way));
     TRY(dense_allocate(self->context, &self->memory, job->inverse.rows, BLOCK, &space->solved));
-    TRY(dense_allocate(self->context, &self->memory, TILE, BLOCK, &space->tile));
-    return dense_allocate(self->context, &self->memory, BLOCK, job->by_item.rows, &space->rows);
-}
-
-/* The rows of X' times `matrix`, for some items from `first` on. */
-static void multiply_items(const solving *job, int32_t first, dense matrix, dense products) {
-    for (int32_t next = 0; next < products.rows; next++) {
-        float *sum = dense_row(products, next);
-        memset(sum, 0, (size_t)matrix.stride * sizeof *sum);
-        job->kernel->add_rows(matrix, users_of(job, first + next), sum);
-    }
-}
-
-static void fill_dual_rows(const solving *job, const block_space *space, int32_t first,
-                           int32_t count) {
-    dense half_way = dense_columns(dense_rows(space->rows, 0, count), 0, job->inverse.columns);
-    multiply_items(job, first, job->inverse, half_way);
-    dense_transpose(half_way, space->solved);
-    for (int32_t item = 0; item < job->by_item.rows; item += TILE) {
-        dense tile = dense_rows(space->tile, 0, MIN(TILE, job->by_item.rows - item));
-        multiply_items(job, item, space->solved, tile);
-        dense_transpose(tile, dense_columns(space->rows, item, tile.rows));
-    }
+    return dense_allocate(self->context, &self->memory, job->kept_counts ? 1 : BLOCK,
+                          job->by_item.rows, &space->weights);
 }
 
 /* A magnitude that at least EASE_KEPT of the weights reach, and few more. The weights are dealt
@@ -220,48 +210,113 @@ static float find_threshold(const float *weights, int32_t count) {
     return threshold;
 }
 
+/* A weight as a candidate for the strongest, with its sign as the note. */
+static scored by_magnitude(float weight, int32_t to) {
+    return (scored){fabsf(weight), to, weight < 0 ? -1 : 1};
+}
+
 /* Each item has EASE_KEPT places in `strongest` until close_gaps. */
-static void keep_strongest(const solving *job, int32_t from, const float *weights) {
-    scored room[EASE_KEPT];
+static void keep_strongest(const solving *job, int32_t from, best strongest) {
     keyed order[2 * EASE_KEPT];
-    best strongest = {.entries = room, .capacity = EASE_KEPT};
-    float threshold = find_threshold(weights, job->by_item.rows);
-    for (int32_t to = 0; to < job->by_item.rows; to++) {
-        if (fabsf(weights[to]) >= threshold) {
-            best_offer(&strongest, (scored){fabsf(weights[to]), to});
-        }
-    }
     for (int32_t at = 0; at < strongest.count; at++) {
-        order[at] = (keyed){(uint64_t)room[at].index};
+        order[at] = (keyed){(uint64_t)strongest.entries[at].index, at};
     }
     sort_keyed(order, order + EASE_KEPT, strongest.count);
     for (int32_t at = 0; at < strongest.count; at++) {
+        scored kept = strongest.entries[order[at].index];
         int64_t place = (int64_t)from * EASE_KEPT + at;
-        job->fitted->strongest.index[place] = job->items[order[at].key];
-        job->fitted->strongest.value[place] = weights[order[at].key];
+        job->fitted->strongest.index[place] = job->items[kept.index];
+        job->fitted->strongest.value[place] = (double)kept.note * kept.score;
     }
     job->kept_counts[from] = strongest.count;
 }
 
-static thaw_status fill_weights(void *shared, worker *self, int64_t first, int64_t end) {
+static void keep_all(const solving *job, int32_t from, float *weights) {
+    weights[from] = 0;
+    pack_row(job->fitted->all, job->items[from], weights, job->items, job->by_item.rows);
+}
+
+static thaw_status fill_primal(void *shared, worker *self, int64_t first, int64_t end) {
     const solving *job = shared;
-    const block_space *space = self->local;
-    float *restrict weights = space->weights;
-    float scale = job->is_dual ? 1 : -job->penalty;
-    if (job->is_dual) {
-        fill_dual_rows(job, space, (int32_t)first, (int32_t)(end - first));
-    }
+    block_space *space = self->local;
+    float *restrict weights = space->weights.at;
     for (int32_t from = (int32_t)first; from < end; from++) {
-        const float *row =
-            job->is_dual ? dense_row(space->rows, from - first) : dense_row(job->inverse, from);
+        const float *row = dense_row(job->inverse, from);
         for (int32_t to = 0; to < job->by_item.rows; to++) {
-            weights[to] = scale * row[to] * job->gain[to];
+            weights[to] = -job->penalty * row[to] * job->gain[to];
+        }
+        if (!job->kept_counts) {
+            keep_all(job, from, weights);
+            continue;
         }
         weights[from] = 0;
+        best strongest = {.entries = space->room[0], .capacity = EASE_KEPT};
+        float threshold = find_threshold(weights, job->by_item.rows);
+        for (int32_t to = 0; to < job->by_item.rows; to++) {
+            if (fabsf(weights[to]) >= threshold) {
+                best_offer(&strongest, by_magnitude(weights[to], to));
+            }
+        }
+        keep_strongest(job, from, strongest);
+    }
+    return THAW_OK;
+}
+
+/* The most used items tend to have the strongest weights, so meeting them first raises the bars. */
+static thaw_status rank_items(thaw_context *context, arena *memory, solving *job) {
+    TRY(keep_fullest(context, memory, &job->by_item, (row_choice){INT32_MAX, true}, &job->ranked,
+                     &job->ranked_items));
+    ALLOCATE(context, memory, job->ranked_gains, job->ranked.rows);
+    for (int32_t at = 0; at < job->ranked.rows; at++) {
+        job->ranked_gains[at] = job->gain[job->ranked_items[at]];
+    }
+    return narrow_values(context, memory, &job->ranked, &job->ranked_values);
+}
+
+/* A search in which a column is one of the block's items, and a row holds the weights to an item.
+ */
+static strong_search search_block(const solving *job, const block_space *space, int32_t first,
+                                  int32_t count) {
+    strong_search search = {job->ranked.start, job->ranked.index, job->ranked_values, space->solved,
+                            job->ranked_gains};
+    for (int32_t next = 0; next < BLOCK; next++) {
+        float *sum = dense_row(space->half_way, next);
+        memset(sum, 0, (size_t)space->half_way.stride * sizeof *sum);
+        if (next < count) {
+            job->kernel->add_rows(job->inverse, users_of(job, first + next), sum);
+        }
+        search.bars[next] = next >= count ? INFINITY : job->kept_counts ? FLT_TRUE_MIN : 0;
+    }
+    dense_transpose(space->half_way, space->solved);
+    return search;
+}
+
+static thaw_status fill_dual(void *shared, worker *self, int64_t first, int64_t end) {
+    const solving *job = shared;
+    block_space *space = self->local;
+    int32_t items = job->by_item.rows;
+    strong_search search = search_block(job, space, (int32_t)first, (int32_t)(end - first));
+    best strongest[BLOCK];
+    for (int next = 0; next < BLOCK; next++) {
+        strongest[next] = (best){.entries = space->room[next], .capacity = EASE_KEPT};
+    }
+    for (int32_t at = 0; (at = job->kernel->find_strong(&search, at, items)) < items; at++) {
+        int32_t to = job->ranked_items[at];
+        for (uint32_t bits = search.passed; bits; bits &= bits - 1) {
+            int next = __builtin_ctz(bits);
+            if (!job->kept_counts) {
+                dense_row(space->weights, next)[to] = search.products[next];
+            } else if (to != first + next) {
+                best_offer(&strongest[next], by_magnitude(search.products[next], to));
+                search.bars[next] = MAX(bar_of(&strongest[next]), FLT_TRUE_MIN);
+            }
+        }
+    }
+    for (int32_t from = (int32_t)first; from < end; from++) {
         if (job->kept_counts) {
-            keep_strongest(job, from, weights);
+            keep_strongest(job, from, strongest[from - first]);
         } else {
-            pack_row(job->fitted->all, job->items[from], weights, job->items, job->by_item.rows);
+            keep_all(job, from, dense_row(space->weights, from - first));
         }
     }
     return THAW_OK;
@@ -310,8 +365,9 @@ thaw_status ease_fit(thaw_context *context, arena *memory, const sparse *matrix,
                           .shared = &job,
                           .body = find_gains};
     TRY(parallel_run(context, &loop));
+    TRY(job.is_dual ? rank_items(context, &scratch, &job) : THAW_OK);
     loop.begin = begin_blocks;
-    loop.body = fill_weights;
+    loop.body = job.is_dual ? fill_dual : fill_primal;
     TRY(parallel_run(context, &loop));
     close_gaps(&job);
     return THAW_OK;

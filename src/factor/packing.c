@@ -40,17 +40,22 @@ void pack_row(packed_matrix matrix, int32_t row, const float *values, const int3
     }
 }
 
-thaw_status pack_transposed(thaw_context *context, dense source, packed_matrix matrix,
-                            int32_t first) {
+thaw_status pack_transposed(thaw_context *context, dense source, sparse_row rows,
+                            packed_matrix matrix) {
     enum { AT_ONCE = 16 };
     SCRATCH(scratch);
     dense some = {0};
-    TRY(dense_allocate(context, &scratch, AT_ONCE, source.rows, &some));
+    TRY(dense_allocate(context, &scratch, AT_ONCE, rows.count, &some));
     for (int32_t left = 0; left < source.columns; left += AT_ONCE) {
         some.rows = MIN(AT_ONCE, source.columns - left);
-        dense_transpose(dense_columns(source, left, some.rows), some);
+        for (int32_t at = 0; at < rows.count; at++) {
+            const float *values = dense_row(source, rows.index ? rows.index[at] : at) + left;
+            for (int32_t row = 0; row < some.rows; row++) {
+                dense_row(some, row)[at] = values[row];
+            }
+        }
         for (int32_t row = 0; row < some.rows; row++) {
-            pack_row(matrix, first + left + row, dense_row(some, row), NULL, source.rows);
+            pack_row(matrix, left + row, dense_row(some, row), NULL, rows.count);
         }
     }
     return THAW_OK;

@@ -1,6 +1,7 @@
 /* Making and reading a packed_matrix. */
 #pragma once
 
+#include "data/sparse.h"
 #include "kernel/packed.h"
 
 /* Without its arrays. */
@@ -16,9 +17,17 @@ THAW_CHECKED thaw_status packed_allocate(thaw_context *context, arena *memory, i
 void pack_row(packed_matrix matrix, int32_t row, const float *values, const int32_t *columns,
               int32_t count);
 
-/* Rounds the source's columns into the rows from `first` on. */
-THAW_CHECKED thaw_status pack_transposed(thaw_context *context, dense source, packed_matrix matrix,
-                                         int32_t first);
+/* Rounds these rows of the source into the matrix's columns. Without an index, they are the first
+ * so many. */
+THAW_CHECKED thaw_status pack_transposed(thaw_context *context, dense source, sparse_row rows,
+                                         packed_matrix matrix);
+
+/* The rows from `first` on, of a matrix in 8 bits. */
+static inline packed_matrix packed_rows_from(packed_matrix matrix, int32_t first) {
+    matrix.bytes += (int64_t)first * matrix.stride;
+    matrix.scales += first;
+    return matrix;
+}
 
 static inline bool is_packed(packed_matrix matrix) {
     return matrix.bytes || matrix.shorts;

@@ -166,8 +166,7 @@ static float bar_by_angle(const sketch *coded, int64_t tile, float bar) {
  * u.v - u'.v' = (u - u').v + u'.(v - v'), and Cauchy-Schwarz bounds both terms. */
 static bool search_tile(const sketch_search *search, const open_query *query, int64_t tile) {
     const float *facts = search->coded->facts + tile * TILE_FACTS;
-    const best *kept = query->given.kept;
-    float bar = kept->count == kept->capacity ? kept->entries[0].score : -INFINITY;
+    float bar = bar_of(query->given.kept);
     if (search->reciprocal_length) {
         bar = bar_by_angle(search->coded, tile, bar);
     } else if (query->length * facts[TILE_LENGTH] < bar) {

@@ -24,6 +24,7 @@
     ENTRY(exponentiate)                                                                            \
     ENTRY(find_greatest)                                                                           \
     ENTRY(find_hopefuls)                                                                           \
+    ENTRY(find_strong)                                                                             \
     ENTRY(score_rows)                                                                              \
     ENTRY(sum_squares)                                                                             \
     ENTRY(screen_tile)                                                                             \

@@ -1,6 +1,7 @@
 #include "model/baseline.h"
 
 #include "base/numbers.h"
+#include "kernel/blas/dense.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,7 +41,7 @@ static thaw_status allocate_items(thaw_context *context, arena *memory, baseline
     ALLOCATE(context, memory, base->item_bias, count);
     ALLOCATE(context, memory, base->raters, count);
     ALLOCATE(context, memory, base->likers, count);
-    ALLOCATE(context, memory, base->popularity, count);
+    ALLOCATE(context, memory, base->popularity, dense_stride(count));
     return THAW_OK;
 }
 

@@ -38,7 +38,8 @@ THAW_CHECKED thaw_status baseline_fit(thaw_context *context, arena *memory, cons
                                       bias_damping damping, baseline *fitted);
 THAW_CHECKED thaw_status baseline_store(store file, const dataset *data, baseline *fitted);
 
-/* A copy that covers the catalogue, with its fresh items folded in. O(items). */
+/* A copy that covers the catalogue, with its fresh items folded in and its popularity padded as a
+ * dense row is. O(items). */
 THAW_CHECKED thaw_status baseline_extend(thaw_context *context, arena *memory,
                                          const baseline *fitted, const catalogue *items,
                                          baseline *extended);

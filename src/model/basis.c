@@ -15,6 +15,9 @@ static int compare_to_item(const void *item, const void *fresh) {
 }
 
 static const profile *find_fresh(const catalogue *items, int32_t item) {
+    if (item < items->fresh->index) { /* as usual, since new items come last */
+        return NULL;
+    }
     return bsearch(&item, items->fresh, (size_t)items->fresh_count, sizeof *items->fresh,
                    compare_to_item);
 }

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_LOOKED_UP = 6 }; /* items; for more, adding up whole rows is quicker */
+
 typedef struct ease_extension {
     const ease_weights *weights;
     const catalogue *items;
@@ -161,26 +163,52 @@ static thaw_status extend(thaw_context *context, arena *memory, const void *stat
     return sparse_from_triplets(context, memory, &links, &made->fresh);
 }
 
-static void rank(void *scorer, const profile *user, ranking *scores) {
-    const ease_scorer *self = scorer;
+static void sum_for_all(const ease_scorer *self, sparse_row history) {
     const catalogue *items = self->shared.items;
-    sparse_row history = user->history;
-    memset(self->sums, 0, (size_t)items->count * sizeof *self->sums);
-    for (int32_t at = 0; at < history.count; at++) {
-        self->entries[at] = ease_entry(&items->data->meaning, value_at(history, at));
-        add_sparse_row(row_of(&self->shared.fresh, history.index[at]), self->entries[at],
-                       self->sums);
-    }
     int32_t trained = row_below(history, count_of(items->data, THAW_ITEMS)).count;
+    memset(self->sums, 0, (size_t)items->count * sizeof *self->sums);
+    add_sparse_rows(&self->shared.fresh, history.index, self->entries, history.count, self->sums);
     ease_score(self->shared.kernel, self->shared.weights,
                (weighted_rows){trained, history.index, self->entries}, self->sums);
+}
+
+/* The same sum in the same order, from sparse weights. */
+static void sum_for_one(const ease_scorer *self, sparse_row history, int32_t item) {
+    const sparse *both[] = {&self->shared.fresh, &self->shared.weights->strongest};
+    self->sums[item] = 0;
+    for (int part = 0; part < COUNT_OF(both); part++) {
+        for (int32_t at = 0; at < history.count; at++) {
+            self->sums[item] +=
+                self->entries[at] * (float)entry_of(both[part], history.index[at], item);
+        }
+    }
+}
+
+static void rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores) {
+    const ease_scorer *self = scorer;
+    const catalogue *all = self->shared.items;
+    sparse_row history = user->history;
+    bool are_few = items.count <= MOST_LOOKED_UP && !is_packed(self->shared.weights->all);
+    for (int32_t at = 0; at < history.count; at++) {
+        self->entries[at] = ease_entry(&all->data->meaning, value_at(history, at));
+    }
+    for (int32_t at = 0; are_few && at < items.count; at++) {
+        sum_for_one(self, history, item_at(items, at));
+    }
+    if (!are_few) {
+        sum_for_all(self, history);
+    }
     /* An item that the history says nothing of goes between those it speaks for and against. */
-    for (int32_t item = 0; item < items->count; item++) {
-        bool has_opinion = self->sums[item] != 0;
-        scores->score[item] = has_opinion
-                                  ? self->sums[item]
-                                  : items->base->popularity[item] * (history.count ? 1e-6F : 1);
-        scores->basis[item] = has_opinion ? BASIS_HISTORY : BASIS_POPULARITY;
+    float scale = history.count ? 1e-6F : 1;
+    const float *restrict sums = self->sums;
+    const float *restrict popularity = all->base->popularity;
+    float *restrict score = scores->score;
+    uint8_t *restrict bases = scores->basis;
+    for (int32_t at = 0; at < items.count; at++) {
+        int32_t item = item_at(items, at);
+        bool has_opinion = sums[item] != 0;
+        score[at] = sums[item] + popularity[item] * (has_opinion ? 0 : scale);
+        bases[at] = has_opinion ? BASIS_HISTORY : BASIS_POPULARITY;
     }
 }
 
@@ -213,6 +241,6 @@ const model_kind ease_kind = {
     .extend = extend,
     .begin = begin,
     .is_lazy = true,
-    .rank = rank,
+    .rank_some = rank_some,
     .explain = explain,
 };

@@ -15,6 +15,7 @@ typedef struct ranking {
     float *score;   /* NaN where the model has no opinion */
     uint8_t *basis; /* BASIS_POPULARITY until the model says otherwise */
     double offset;  /* added to the scores that are shown; 0 until the model says otherwise */
+    float bar;      /* if above 0, a score that is below it may be given as lower still */
 } ranking;
 
 typedef struct prediction {
@@ -66,6 +67,7 @@ typedef struct model_kind {
     const preset *presets;
     size_t state_size; /* the state starts zeroed, with its options set */
     bool has_intervals;
+    bool is_baseline; /* every comparison shows it */
     /* Whether, once trained, it reads the rows only of users whose profiles it is given or who are
      * in a fresh item's history, or else calls check_users. Loading then leaves them unread. */
     bool is_lazy;
@@ -100,14 +102,13 @@ typedef struct model_kind {
     void (*predict)(void *scorer, const profile *user, prediction *ratings, int64_t count);
     /* Optional: explains an item after `rank` for the same user. */
     void (*explain)(void *scorer, const profile *user, int32_t item, reason *why);
-    /* Optional: scores the users or items by their likeness to one of them; the scores come as NaN.
-     * Without it histories are compared, in a way that `likeness` can change. */
-    void (*similar)(void *scorer, thaw_side side, const profile *asker, ranking *scores);
-    /* Optional: `similar` for these others alone, in their order. */
+    /* Optional: scores these others (see item_at) by their likeness to a user or an item; the
+     * scores come as NaN. Without it histories are compared, in a way that `likeness` can change.
+     */
     void (*similar_some)(void *scorer, thaw_side side, const profile *asker, sparse_row others,
                          ranking *scores);
-    /* Optional: `shortlist` for `similar`, where each list's `user` is an item. False if this model
-     * has no quicker way than `similar_some`. */
+    /* Optional: `shortlist` for similar items, where each list's `user` is an item. False if this
+     * model has no quicker way than `similar_some`. */
     bool (*shortlist_similar)(void *scorer, shortlist *lists, int32_t count);
     void (*likeness)(const void *state, const dataset *data, search_options *options);
     /* Optional: for a model that learns in epochs. */

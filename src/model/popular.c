@@ -25,6 +25,7 @@ static void predict(void *scorer, const profile *user, prediction *ratings, int6
 const model_kind popular_kind = {
     .name = "popular",
     .summary = "Baseline: the items that most users like, for everyone",
+    .is_baseline = true,
     .is_lazy = true,
     .rank_some = rank_some,
     .is_capped_by_raters = always,

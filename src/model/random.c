@@ -56,6 +56,7 @@ const model_kind random_kind = {
     .name = "random",
     .summary = "Baseline: chance level",
     .extend = extend,
+    .is_baseline = true,
     .is_lazy = true,
     .rank_some = rank_some,
     .predict = predict,

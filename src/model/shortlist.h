@@ -15,22 +15,19 @@ enum { MOST_SHORTLISTS = 64 }; /* in one block of users */
 
 typedef struct shortlist {
     profile user;
-    const uint8_t *is_blocked; /* by item; NULL if none is */
+    const uint8_t *is_blocked; /* by item, padded, and the same in a whole block; NULL if none is */
     const bool *excludes;      /* by kind of event: whether one keeps its item off the list */
     /* The best trained items, and the best of those that a view added, each with its basis as the
      * note. Unless together they fill a list, the user is ranked in full instead. */
     best trained;
     best added;
+    double offset; /* added to the scores that are shown */
 } shortlist;
 
 static inline bool shortlist_admits(const shortlist *list, int32_t item) {
     return !(list->is_blocked && list->is_blocked[item]) &&
            !has_event(list->user.events, item, list->excludes) &&
            !has_event(list->user.shown, item, list->excludes);
-}
-
-static inline float bar_of(const best *kept) {
-    return kept->count == kept->capacity ? kept->entries[0].score : -INFINITY;
 }
 
 /* No item that scores less can enter the list. */

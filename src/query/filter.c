@@ -76,7 +76,7 @@ thaw_status find_blocked(thaw_context *context, arena *memory, const thaw_view *
     if (!request->only.at && !request->except.count && !request->where.count) {
         return THAW_OK;
     }
-    ALLOCATE(context, memory, marks, count);
+    ALLOCATE(context, memory, marks, dense_stride(count));
     if (request->only.at) {
         allow_only(context, view, side, request->only, marks);
     }

@@ -29,10 +29,10 @@ static thaw_status index_histories(thaw_context *context, const thaw_model *mode
 thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_side side,
                           int64_t wanted, likeness *opened) {
     *opened = (likeness){.view = view, .side = side};
-    if (side == THAW_USERS || !view->model->kind->similar) {
+    if (side == THAW_USERS || !view->model->kind->similar_some) {
         TRY(check_every_user(context, view->data));
     }
-    if (view->model->kind->similar) {
+    if (view->model->kind->similar_some) {
         return THAW_OK;
     }
     const history_index *histories = view->model->cache->histories[side];
@@ -63,7 +63,9 @@ void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores
         scores->score[index] = NAN;
     }
     if (!shared->index) {
-        shared->view->model->kind->similar(self->scorer, shared->side, asker, scores);
+        sparse_row others = {
+            .count = shared->side == THAW_ITEMS ? count : count_of(shared->view->data, THAW_USERS)};
+        shared->view->model->kind->similar_some(self->scorer, shared->side, asker, others, scores);
         return;
     }
     bool is_trained = asker->index >= 0 && asker->index < shared->rows.rows;

@@ -43,14 +43,14 @@ typedef struct list_space {
 static thaw_status begin_lists(void *shared, worker *self) {
     const listing *job = shared;
     const list_source *source = job->source;
-    int64_t count = (int64_t)view_count(source->view, source->listed) + 1;
+    int32_t count = view_count(source->view, source->listed) + 1;
     list_space *space = NULL;
     ALLOCATE(self->context, &self->memory, space, 1);
     space->rules = job->rules;
     ALLOCATE(self->context, &self->memory, space->rules.room,
              2 * (int64_t)job->rules.length * MAX(job->block, 1));
     ALLOCATE(self->context, &self->memory, space->block, MIN(MAX(job->block, GRAIN), job->count));
-    ALLOCATE_UNSET(self->context, &self->memory, space->scores.score, count);
+    ALLOCATE_UNSET(self->context, &self->memory, space->scores.score, dense_stride(count));
     ALLOCATE_UNSET(self->context, &self->memory, space->scores.basis, count);
     ALLOCATE(self->context, &self->memory, space->pool, job->rules.length);
     if (job->admitted.index) {
@@ -98,7 +98,11 @@ static void score_listed(const listing *job, list_space *space, const profile *a
 static int32_t fill_pool(const listing *job, list_space *space, const shortlist *found) {
     const list_source *source = job->source;
     if (found->trained.count + found->added.count >= job->rules.length) {
-        return merge_best(&space->rules, found->trained, found->added, space->pool);
+        int32_t count = merge_best(&space->rules, found->trained, found->added, space->pool);
+        for (int32_t at = 0; at < count; at++) {
+            space->pool[at].score += found->offset;
+        }
+        return count;
     }
     score_listed(job, space, &found->user);
     if (source->asker == THAW_USERS && source->listed == THAW_ITEMS) {
@@ -158,7 +162,7 @@ static thaw_status side_popularity(thaw_context *context, arena *memory, const t
     }
     const sparse *matrix = &view->data->matrix;
     float *activity = NULL;
-    ALLOCATE(context, memory, activity, view_count(view, THAW_USERS));
+    ALLOCATE(context, memory, activity, dense_stride(view_count(view, THAW_USERS)));
     for (int32_t user = 0; user < matrix->rows; user++) {
         activity[user] = (float)row_of(matrix, user).count / (float)matrix->columns;
     }
@@ -186,6 +190,7 @@ static thaw_status set_rules(thaw_context *context, arena *memory, listing *job)
         int64_t share = divide_up(job->count, threads * rounds);
         job->block = (int32_t)MIN(MAX(share, GRAIN), job->count);
     }
+    TRY(kernels_choose(context, &job->rules.kernel));
     TRY(find_exclusions(context, &source->view->meaning, request->exclude_events, job->excludes));
     TRY(side_popularity(context, memory, source->view, source->listed, &job->rules.popularity));
     return find_blocked(context, memory, source->view, source->listed, request,

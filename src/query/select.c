@@ -3,44 +3,20 @@
 #include <float.h>
 #include <math.h>
 
-enum { BLOCK = 32 };
-
-/* A table, because a shift by the loop's index would keep that loop from being vectorised. */
-#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-static const uint32_t bit_at[BLOCK] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-                                       FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
-
-/* A bit for each of the scores that is above the bar and not blocked: a few vector instructions. */
-static inline uint32_t find_above(const float *scores, const uint8_t *is_blocked, int32_t count,
-                                  float bar) {
-    uint32_t above = 0;
-    for (int at = 0; at < count; at++) {
-        above |= -(uint32_t)(scores[at] > bar) & bit_at[at];
-    }
-    if (!above || !is_blocked) {
-        return above;
-    }
-    uint32_t open = 0;
-    for (int at = 0; at < count; at++) {
-        open |= -(uint32_t)(is_blocked[at] == 0) & bit_at[at];
-    }
-    return above & open;
-}
+enum { FOUND_AT_ONCE = 16 }; /* before the bar is raised */
 
 /* Offers [first, end) by `scores`; with `only_nan`, just those for which it holds NaN. */
 static void offer_range(const selection *rules, const float *scores, const float *only_nan,
                         int32_t first, int32_t end, best *kept) {
-    float bar = -INFINITY;
-    for (int32_t start = first; start < end; start += BLOCK) {
-        const uint8_t *is_blocked = rules->is_blocked ? rules->is_blocked + start : NULL;
-        uint32_t above = start + BLOCK <= end
-                             ? find_above(scores + start, is_blocked, BLOCK, bar)
-                             : find_above(scores + start, is_blocked, end - start, bar);
-        for (; above; above &= above - 1) {
-            int32_t at = start + __builtin_ctz(above);
-            if (scores[at] > bar && (!only_nan || isnan(only_nan[at]))) {
-                best_insert(kept, (scored){MIN(scores[at], FLT_MAX), at});
-                bar = kept->count == kept->capacity ? kept->entries[0].score : bar;
+    while (first < end) {
+        int32_t places[FOUND_AT_ONCE + 16];
+        /* Of equal scores the earlier is better, so reaching the bar is not enough. */
+        hopefuls found = {scores, nextafterf(bar_of(kept), INFINITY), places, FOUND_AT_ONCE,
+                          .is_blocked = rules->is_blocked};
+        first = rules->kernel->find_hopefuls(&found, first, end);
+        for (const int32_t *at = places; at < places + found.count; at++) {
+            if (!only_nan || isnan(only_nan[*at])) {
+                best_offer(kept, (scored){MIN(scores[*at], FLT_MAX), *at});
             }
         }
     }

@@ -1,6 +1,7 @@
 /* Choosing a list from scores. */
 #pragma once
 
+#include "kernel/kernels.h"
 #include "query/view.h"
 
 typedef struct list_entry {
@@ -9,8 +10,10 @@ typedef struct list_entry {
     double score;
 } list_entry;
 
+/* Scores, popularity and marks are padded as a dense row is. */
 typedef struct selection {
     const thaw_view *view;
+    const kernels *kernel;
     thaw_side side;
     const float *popularity;
     const uint8_t *is_blocked; /* NULL if nothing is */

@@ -28,9 +28,9 @@ static void offer_tile(const thaw_view *view, void *scorer, sparse_row tile, sho
     for (int32_t at = 0; at < TILE_ITEMS; at++) {
         scores[at] = NAN;
     }
-    view->model->kind->similar_some(scorer, THAW_ITEMS, &list->user, tile,
-                                    &(ranking){scores, bases});
     float bar = shortlist_bar(list);
+    view->model->kind->similar_some(scorer, THAW_ITEMS, &list->user, tile,
+                                    &(ranking){scores, bases, .bar = bar});
     for (int32_t at = 0; at < tile.count; at++) {
         if (scores[at] >= bar && tile.index[at] != list->user.index) {
             scored item = {scores[at], tile.index[at], bases[at]};

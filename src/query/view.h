@@ -13,7 +13,7 @@ typedef struct mentioned {
     sparse features;
     sparse histories;   /* a user's includes what training saw; only a fresh item has one */
     uint8_t *marks;     /* each one's thaw_marks */
-    uint8_t *is_hidden; /* by index in the view; NULL if none is */
+    uint8_t *is_hidden; /* by index in the view, and padded; NULL if none is */
     int32_t hidden;
 } mentioned;
 

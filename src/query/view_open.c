@@ -11,7 +11,8 @@ static thaw_status take_marks(thaw_context *context, thaw_view *view, const thaw
         extra->marks[row] = (uint8_t)marks_of(log, side, row);
         if (extra->marks[row] & THAW_HIDDEN) {
             if (extra->hidden++ == 0) {
-                ALLOCATE(context, &view->memory, extra->is_hidden, view_count(view, side));
+                ALLOCATE(context, &view->memory, extra->is_hidden,
+                         dense_stride(view_count(view, side)));
             }
             extra->is_hidden[extra->index_of[row]] = true;
         }

@@ -94,14 +94,13 @@ void auto_similar_some(void *scorer, thaw_side side, const profile *asker, spars
     for (int32_t at = 0; own.count && at < others.count; at++) {
         int32_t item = item_at(others, at);
         float share = 0.15F + 0.5F * MAX(scarcity[asker->index], scarcity[item]);
-        scores->score[at] += share * (feature_cosine(spread, features[item]) - scores->score[at]);
+        float *score = &scores->score[at];
+        float most = *score + share * ((float)ROUNDING_ROOM - *score);
+        if (scores->bar <= 0 || most >= scores->bar) {
+            *score += share * (feature_cosine(spread, features[item]) - *score);
+        }
     }
     for (int32_t at = 0; at < own.count; at++) {
         spread[own.index[at]] = 0;
     }
-}
-
-void auto_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores) {
-    int32_t count = ((auto_scorer *)scorer)->reader.habits->shared.sides[side].factors.rows - 1;
-    auto_similar_some(scorer, side, asker, (sparse_row){.count = count}, scores);
 }

@@ -196,7 +196,7 @@ static thaw_status store_state(store file, const dataset *data, void *state) {
 }
 
 static thaw_status prepare(const training *job, void *state) {
-    return guest_prepare(job, &((const auto_model *)state)->fitted.csrnet);
+    return members_prepare(job, &((auto_model *)state)->fitted);
 }
 
 static bool uses_times(const void *state) {
@@ -227,7 +227,6 @@ const model_kind auto_kind = {
     .rank_some = auto_rank_some,
     .predict = auto_predict,
     .explain = auto_explain,
-    .similar = auto_similar,
     .similar_some = auto_similar_some,
     .uses_times = uses_times,
     .embeddings = embeddings,

@@ -58,4 +58,3 @@ void auto_predict(void *scorer, const profile *user, prediction *ratings, int64_
 void auto_explain(void *scorer, const profile *user, int32_t item, reason *why);
 void auto_similar_some(void *scorer, thaw_side side, const profile *asker, sparse_row others,
                        ranking *scores);
-void auto_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores);

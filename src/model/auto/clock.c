@@ -124,13 +124,16 @@ thaw_status clock_store(store file, const dataset *data, item_clock *fitted) {
 void clock_score(const kernels *kernel, const item_clock *fitted, event_row events, float *scores) {
     int32_t periods[PERIODS];
     float activity[PERIODS] = {0};
-    for (int period = 0; period < PERIODS; period++) {
-        periods[period] = period;
-    }
+    weighted_rows active = {0, periods, activity};
     for (int32_t at = 0; at < events.entries.count; at++) {
         activity[period_of(fitted, time_at(events, at))]++;
     }
-    kernel->add_rows(fitted->demand, (weighted_rows){PERIODS, periods, activity}, scores);
+    for (int period = 0; period < PERIODS; period++) {
+        periods[active.count] = period;
+        activity[active.count] = activity[period];
+        active.count += activity[period] > 0;
+    }
+    kernel->add_rows(fitted->demand, active, scores);
 }
 
 weighted_rows latest_items(const profile *user, double least, int32_t items[MOST_RECENT],

@@ -302,7 +302,7 @@ static thaw_status rehearse(thaw_context *context, const dataset *data, int32_t 
     fitted.tastes.sweeps = (int32_t)(fitted.tastes.sweeps * 0.6);
     TRY(baseline_fit(context, &scratch, &stage.inner, USUAL_DAMPING, &base));
     TRY(members_fit(&inner, &fitted));
-    TRY(guest_prepare(&inner, &fitted.csrnet));
+    TRY(members_prepare(&inner, &fitted));
     TRY(catalogue_open(&inner, stage.fresh, stage.fresh_count, &items));
     TRY(signals_extend(context, &scratch, &fitted, &items, &source));
     job.stage = &stage;

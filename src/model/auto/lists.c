@@ -198,15 +198,11 @@ static void offer_rest(const auto_scorer *self, shortlist *list) {
         float least = shortlist_bar(list);
         float bar = least > 0 ? logf(least / (float)ROUNDING_ROOM) + self->log_total : -INFINITY;
         /* Never so low as to find the items that are struck out. */
-        hopefuls found = {self->rough, MAX(bar, -FLT_MAX), items, BLENDED_AT_ONCE};
+        hopefuls found = {self->rough, MAX(bar, -FLT_MAX), items, BLENDED_AT_ONCE,
+                          .is_blocked = list->is_blocked};
         next = shared->source.kernel->find_hopefuls(&found, next, count);
-        int32_t admitted = 0;
+        find_shares(self, items, found.count, shares);
         for (int32_t at = 0; at < found.count; at++) {
-            items[admitted] = items[at];
-            admitted += !(list->is_blocked && list->is_blocked[items[at]]);
-        }
-        find_shares(self, items, admitted, shares);
-        for (int32_t at = 0; at < admitted; at++) {
             shortlist_offer(list, shared->source.items, (scored){shares[at], items[at]});
         }
     }

@@ -121,7 +121,7 @@ static thaw_status fit_mean_ratings(const training *job, float **means) {
 }
 
 static thaw_status fit_moments(const training *job, const factor_model *model, dense *moments) {
-    dense factors = model->sides[THAW_ITEMS].factors;
+    dense factors = trained_factors(model);
     TRY(dense_allocate(job->context, job->memory, factors.columns, factors.columns, moments));
     dense_multiply(job->context,
                    (product){factors, true, factors, .scale = 1 / (float)factors.rows}, *moments);
@@ -145,12 +145,45 @@ thaw_status members_fit(const training *job, members *fitted) {
     return fit_appeal(job, &fitted->appeal);
 }
 
+thaw_status pack_factors(thaw_context *context, arena *memory, dense habits, dense tastes,
+                         sparse_row items, packed_matrix *coarse) {
+    TRY(packed_allocate(context, memory, habits.columns + tastes.columns, items.count, true,
+                        coarse));
+    TRY(pack_transposed(context, habits, items, *coarse));
+    return pack_transposed(context, tastes, items, packed_rows_from(*coarse, habits.columns));
+}
+
+thaw_status members_prepare(const training *job, members *fitted) {
+    if (!is_packed(fitted->coarse)) {
+        TRY(pack_factors(job->context, job->memory, trained_factors(&fitted->habits),
+                         trained_factors(&fitted->tastes),
+                         (sparse_row){.count = count_of(job->data, THAW_ITEMS)}, &fitted->coarse));
+    }
+    return guest_prepare(job, &fitted->csrnet);
+}
+
+/* Any bytes and scales are safe to use. A file may lack them. */
+static thaw_status store_coarse(store file, const dataset *data, members *fitted) {
+    packed_matrix *coarse = &fitted->coarse;
+    int64_t rows =
+        trained_factors(&fitted->habits).columns + trained_factors(&fitted->tastes).columns;
+    if (!store_has(file, "bytes", coarse->bytes)) {
+        return THAW_OK;
+    }
+    if (file.is_loading) {
+        *coarse = packed_shape(count_of(data, THAW_ITEMS));
+    }
+    STORE(file, "bytes", coarse->bytes, rows * coarse->stride);
+    STORE(file, "scales", coarse->scales, rows);
+    return THAW_OK;
+}
+
 static thaw_status store_factors(store file, const dataset *data, factor_model *model,
                                  bool is_implicit, dense *moments) {
     TRY(store_count(file, "rank", &model->rank, MOST_RANK));
     TRY(factors_store(file, data, model));
     TRY(store_require(file, "rank", model->rank > 0 && model->is_implicit == is_implicit));
-    int32_t columns = model->sides[THAW_ITEMS].factors.columns;
+    int32_t columns = trained_factors(model).columns;
     return store_dense(file, "moments", moments, columns, columns);
 }
 
@@ -162,6 +195,7 @@ thaw_status members_store(store file, const dataset *data, members *fitted) {
                           &fitted->taste_moments));
         STORE(file, "mean_ratings", fitted->mean_ratings, count_of(data, THAW_ITEMS));
     }
+    TRY(store_coarse(store_part(file, "coarse"), data, fitted));
     TRY(ease_kind.store(store_part(file, "ease"), data, &fitted->ease));
     TRY(links_store(store_part(file, "neighbours"), data, &fitted->links));
     if (data->events.time) {

@@ -19,6 +19,7 @@ typedef struct members {
     /* The mean outer product of an item's factors, among the habits and among the tastes. */
     dense habit_moments;
     dense taste_moments;
+    packed_matrix coarse; /* see pack_factors: of the trained items, once members_prepare has run */
     guest csrnet;
     bool is_light;    /* then `links` is empty */
     uint32_t signals; /* a bit for each signal_name that these members give */
@@ -38,6 +39,18 @@ void notify_of_sample(const training *job, const dataset *sample, const char *le
 /* `fitted` comes as planned. */
 THAW_CHECKED thaw_status members_fit(const training *job, members *fitted);
 THAW_CHECKED thaw_status members_store(store file, const dataset *data, members *fitted);
+
+/* After fitting or loading. */
+THAW_CHECKED thaw_status members_prepare(const training *job, members *fitted);
+
+/* Some items' factors in 8 bits, for the rough blend. It has a column for each item (see item_at),
+ * and a row for each factor of the habits and then of the tastes, of which there may be none. */
+THAW_CHECKED thaw_status pack_factors(thaw_context *context, arena *memory, dense habits,
+                                      dense tastes, sparse_row items, packed_matrix *coarse);
+
+static inline dense trained_factors(const factor_model *member) {
+    return member->sides[THAW_ITEMS].factors;
+}
 
 /* A count on a log scale on which the mean count is 0, whatever the amount of data. */
 static inline float relative_count(double count, double mean) {

@@ -25,6 +25,7 @@ thaw_status reader_begin(thaw_context *context, arena *memory, const signal_sour
     ALLOCATE_UNSET(context, memory, self->sums.at, (int64_t)self->sums.rows * self->sums.stride);
     ALLOCATE_UNSET(context, memory, self->entries, items);
     ALLOCATE_UNSET(context, memory, self->opinions, items);
+    ALLOCATE_UNSET(context, memory, self->of_fresh, dense_stride(source->items->fresh_count));
     int32_t widest = MAX(self->habits->gram.columns, self->tastes ? self->tastes->gram.columns : 0);
     TRY(dense_allocate(context, memory, SPARE_DIRECTION + 1 - FIRST_PRODUCT, widest,
                        &self->directions));

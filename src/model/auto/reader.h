@@ -17,6 +17,7 @@ typedef struct signal_reader {
     content_scorer content;
     dense sums;       /* x items: the signals from FIRST_SUM on, then the neighbours' votes */
     dense directions; /* for the signals from FIRST_PRODUCT on */
+    float *of_fresh;  /* for rough_score: room for each fresh item, padded */
     /* Of the items: a row for each of a blend's inputs, and a column for each item. */
     dense inputs;
 } signal_reader;

@@ -3,6 +3,8 @@
 #include "base/best.h"
 #include "base/sort.h"
 
+#include <string.h>
+
 enum {
     MOST_LISTS = 1500,
     LEADERS = 6, /* of the trained and of the untrained items in each list */
@@ -110,38 +112,58 @@ static thaw_status solve(thaw_context *context, imitation *job, float *weights) 
     return THAW_OK;
 }
 
+/* By how much the network's score passes the rough one, for the leaders of some lists. */
+typedef struct shortfalls {
+    int64_t count;
+    float values[MOST_LISTS * LEADERS];
+    keyed order[2 * MOST_LISTS * LEADERS];
+} shortfalls;
+
 /* With -1 as the last weight, a row of the terms gives by how much the rough score is too high. */
-static thaw_status find_margin(thaw_context *context, imitation *job, const float *weights,
-                               bool has_history, bool is_untrained, float *margin) {
-    SCRATCH(scratch);
-    float *errors = NULL;
-    keyed *order = NULL;
-    int64_t count = 0;
-    ALLOCATE(context, &scratch, errors, (int64_t)MOST_LISTS * LEADERS);
-    ALLOCATE(context, &scratch, order, 2 * (int64_t)MOST_LISTS * LEADERS);
-    for (int64_t list = 0; list < job->lists->batches; list += list_stride(job)) {
-        const float *untrained =
-            example_row(job->lists, list, signal_place(job->plan, SIGNAL_UNTRAINED));
-        scored room[LEADERS];
-        best leaders = {.entries = room, .capacity = LEADERS};
-        float length = *example_row(job->lists, list, job->signals + CONTEXT_LENGTH);
-        if ((length > 0) != has_history || !find_shares(job, list)) {
-            continue;
-        }
-        fill_terms(job, list);
-        for (int at = 0; at < BLEND_BATCH; at++) {
-            if (job->shares[at] > 0 && (untrained[at] > 0) == is_untrained) {
-                best_offer(&leaders, (scored){job->scores[at], at});
-            }
-        }
-        for (int at = 0; at < leaders.count; at++, count++) {
-            job->kernel->score_rows(job->terms, &room[at].index, 1, weights, &errors[count]);
-            order[count] = (keyed){key_of_number(-errors[count]), count};
+static void add_shortfalls(const imitation *job, int64_t list, const float *weights,
+                           bool is_untrained, shortfalls *seen) {
+    const float *untrained =
+        example_row(job->lists, list, signal_place(job->plan, SIGNAL_UNTRAINED));
+    scored room[LEADERS];
+    best leaders = {.entries = room, .capacity = LEADERS};
+    for (int at = 0; at < BLEND_BATCH; at++) {
+        if (job->shares[at] > 0 && (untrained[at] > 0) == is_untrained) {
+            best_offer(&leaders, (scored){job->scores[at], at});
         }
     }
-    sort_keyed(order, order + count, count);
-    *margin = count ? -errors[order[(int64_t)(COVERED * (double)count)].index] : WIDEST_MARGIN;
-    *margin = MAX(*margin, LEAST_MARGIN);
+    for (int at = 0; at < leaders.count; at++, seen->count++) {
+        float excess = 0;
+        job->kernel->score_rows(job->terms, &room[at].index, 1, weights, &excess);
+        seen->values[seen->count] = -excess;
+        seen->order[seen->count] = (keyed){key_of_number(-excess), seen->count};
+    }
+}
+
+static float margin_of(shortfalls *seen) {
+    if (seen->count == 0) {
+        return WIDEST_MARGIN;
+    }
+    sort_keyed(seen->order, seen->order + seen->count, seen->count);
+    float margin = seen->values[seen->order[(int64_t)(COVERED * (double)seen->count)].index];
+    return MAX(margin, LEAST_MARGIN);
+}
+
+static thaw_status find_margins(thaw_context *context, imitation *job, const float *weights,
+                                rough_blend *rough) {
+    SCRATCH(scratch);
+    shortfalls(*seen)[2] = NULL; /* as the margins are */
+    ALLOCATE(context, &scratch, seen, 2);
+    for (int64_t list = 0; list < job->lists->batches; list += list_stride(job)) {
+        bool has_history = *example_row(job->lists, list, job->signals + CONTEXT_LENGTH) > 0;
+        if (find_shares(job, list)) {
+            fill_terms(job, list);
+            add_shortfalls(job, list, weights, false, &seen[has_history][0]);
+            add_shortfalls(job, list, weights, true, &seen[has_history][1]);
+        }
+    }
+    for (int at = 0; at < 4; at++) {
+        rough->margins[at / 2][at % 2] = margin_of(&seen[at / 2][at % 2]);
+    }
     return THAW_OK;
 }
 
@@ -163,10 +185,7 @@ thaw_status rough_fit(thaw_context *context, const members *plan, const examples
         }
     }
     weights[job.terms.columns - 1] = -1;
-    for (int at = 0; at < 4; at++) {
-        TRY(find_margin(context, &job, weights, at / 2, at % 2, &rough->margins[at / 2][at % 2]));
-    }
-    return THAW_OK;
+    return find_margins(context, &job, weights, rough);
 }
 
 static void add_sums(const signal_reader *reader, const float *weights, float *scores) {
@@ -182,38 +201,54 @@ static void add_sums(const signal_reader *reader, const float *weights, float *s
 }
 
 /* The products' directions add up to one among the habits' factors and one among the tastes'. */
-static float weight_of_row(const signal_reader *reader, const float *weights, int32_t row) {
-    int32_t column = row - FIRST_SUM;
+static float weight_of_factor(const signal_reader *reader, const float *weights, int32_t factor) {
     int32_t habits = reader->habits->gram.columns;
-    if (column < 0) {
-        return weights[row];
-    }
-    if (column >= habits) {
-        return weights[SIGNAL_TASTE] * direction_of(reader, SIGNAL_TASTE)[column - habits];
+    if (factor >= habits) {
+        return weights[SIGNAL_TASTE] * direction_of(reader, SIGNAL_TASTE)[factor - habits];
     }
     float sum = 0;
     for (int signal = FIRST_PRODUCT; signal < SIGNAL_TASTE; signal++) {
-        sum += weights[signal] * direction_of(reader, signal)[column];
+        sum += weights[signal] * direction_of(reader, signal)[factor];
     }
     return sum;
 }
 
-/* The items' own signals weigh far more than a factor, so they are rounded apart. */
-static void add_coarse(const signal_reader *reader, const float *weights, float *scores) {
+static void add_item_signals(const signal_source *source, const float *weights, float *scores) {
+    int32_t rows[FIRST_SUM];
+    for (int32_t row = 0; row < FIRST_SUM; row++) {
+        rows[row] = row;
+    }
+    source->kernel->add_packed_rows(source->coarse_signals,
+                                    (weighted_rows){FIRST_SUM, rows, weights}, NULL,
+                                    (float *const[2]){scores});
+}
+
+/* The trained items' table has a fresh item as training left it, so those are summed apart. */
+static void add_products(const signal_reader *reader, const float *weights, float *scores) {
     const signal_source *source = reader->source;
-    int32_t total = FIRST_SUM + reader->habits->gram.columns +
-                    (reader->tastes ? reader->tastes->gram.columns : 0);
-    for (int32_t first = 0, end = FIRST_SUM; first < total; first = end, end += ROWS_AT_ONCE) {
+    const catalogue *items = source->items;
+    int32_t total =
+        reader->habits->gram.columns + (reader->tastes ? reader->tastes->gram.columns : 0);
+    memset(reader->of_fresh, 0, (size_t)dense_stride(items->fresh_count) * sizeof *scores);
+    for (int32_t at = 0; at < items->fresh_count; at++) {
+        reader->of_fresh[at] = scores[source->fresh[at]];
+    }
+    for (int32_t first = 0; first < total; first += ROWS_AT_ONCE) {
         int32_t rows[ROWS_AT_ONCE];
         float chosen[ROWS_AT_ONCE];
-        int32_t count = 0;
-        for (int32_t row = first; row < MIN(end, total); row++) {
-            rows[count] = row;
-            chosen[count] = weight_of_row(reader, weights, row);
-            count += chosen[count] != 0;
+        weighted_rows some = {0, rows, chosen};
+        for (int32_t row = first; row < MIN(first + ROWS_AT_ONCE, total); row++) {
+            rows[some.count] = row;
+            chosen[some.count] = weight_of_factor(reader, weights, row);
+            some.count += chosen[some.count] != 0;
         }
-        source->kernel->add_packed_rows(source->coarse, (weighted_rows){count, rows, chosen}, NULL,
+        source->kernel->add_packed_rows(source->fitted->coarse, some, NULL,
                                         (float *const[2]){scores});
+        source->kernel->add_packed_rows(source->coarse_fresh, some, NULL,
+                                        (float *const[2]){reader->of_fresh});
+    }
+    for (int32_t at = 0; at < items->fresh_count; at++) {
+        scores[source->fresh[at]] = reader->of_fresh[at];
     }
 }
 
@@ -225,5 +260,6 @@ void rough_score(const rough_blend *rough, const signal_reader *reader, float *s
                           rough->weights[2][signal] * reader->context[CONTEXT_SCARCITY];
     }
     add_sums(reader, weights, scores);
-    add_coarse(reader, weights, scores);
+    add_item_signals(reader->source, weights, scores);
+    add_products(reader, weights, scores);
 }

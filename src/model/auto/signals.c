@@ -88,15 +88,18 @@ static void describe_item(const signal_source *source, int32_t item, bool is_fol
 }
 
 static thaw_status pack_items(thaw_context *context, arena *memory, signal_source *source) {
-    dense habits = item_factors(source->habits);
-    dense tastes = item_factors(source->tastes);
-    TRY(packed_allocate(context, memory, FIRST_SUM + habits.columns + tastes.columns, habits.rows,
-                        true, &source->coarse));
+    const catalogue *items = source->items;
+    TRY(packed_allocate(context, memory, FIRST_SUM, items->count, true, &source->coarse_signals));
     for (int32_t row = 0; row < FIRST_SUM; row++) {
-        pack_row(source->coarse, row, dense_row(source->item_signals, row), NULL, habits.rows);
+        pack_row(source->coarse_signals, row, dense_row(source->item_signals, row), NULL,
+                 items->count);
     }
-    TRY(pack_transposed(context, habits, source->coarse, FIRST_SUM));
-    return pack_transposed(context, tastes, source->coarse, FIRST_SUM + habits.columns);
+    ALLOCATE(context, memory, source->fresh, items->fresh_count);
+    for (int32_t at = 0; at < items->fresh_count; at++) {
+        source->fresh[at] = items->fresh[at].index;
+    }
+    return pack_factors(context, memory, item_factors(source->habits), item_factors(source->tastes),
+                        (sparse_row){items->fresh_count, source->fresh}, &source->coarse_fresh);
 }
 
 thaw_status signals_extend(thaw_context *context, arena *memory, const members *fitted,

@@ -75,9 +75,10 @@ typedef struct signal_source {
     const void *tastes;
     const guest_extension *csrnet;
     content_index content;
-    dense item_signals; /* FIRST_SUM x items */
-    /* Those rows again, then each column of the habits' item factors, then of the tastes'. */
-    packed_matrix coarse;
+    dense item_signals;           /* FIRST_SUM x items */
+    packed_matrix coarse_signals; /* the same in 8 bits */
+    int32_t *fresh;               /* the fresh items, and their factors from pack_factors */
+    packed_matrix coarse_fresh;
 } signal_source;
 
 THAW_CHECKED thaw_status signals_extend(thaw_context *context, arena *memory, const members *fitted,

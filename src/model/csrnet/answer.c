@@ -230,6 +230,7 @@ void csrnet_predict(void *scorer, const profile *user, prediction *ratings, int6
     }
 }
 
-void csrnet_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores) {
-    stage_one_similar(((csrnet_scorer *)scorer)->embedding, side, asker, scores);
+void csrnet_similar(void *scorer, thaw_side side, const profile *asker, sparse_row others,
+                    ranking *scores) {
+    stage_one_similar(((csrnet_scorer *)scorer)->embedding, side, asker, others, scores);
 }

@@ -133,4 +133,5 @@ THAW_CHECKED thaw_status csrnet_begin(thaw_context *context, arena *memory, cons
                                       void **scorer);
 void csrnet_rank(void *scorer, const profile *user, ranking *scores);
 void csrnet_predict(void *scorer, const profile *user, prediction *ratings, int64_t count);
-void csrnet_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores);
+void csrnet_similar(void *scorer, thaw_side side, const profile *asker, sparse_row others,
+                    ranking *scores);

@@ -138,6 +138,7 @@ void stage_one_embed(embedder *self, thaw_side side, const profile *who, float *
     make_embedding(self->fitted, side, self->scorer->vector, who->history.count, embedding);
 }
 
-void stage_one_similar(embedder *self, thaw_side side, const profile *asker, ranking *scores) {
-    factors_similar(self->scorer, side, asker, scores);
+void stage_one_similar(embedder *self, thaw_side side, const profile *asker, sparse_row others,
+                       ranking *scores) {
+    factors_similar_some(self->scorer, side, asker, others, scores);
 }

@@ -77,7 +77,8 @@ THAW_CHECKED thaw_status stage_one_begin(thaw_context *context, arena *memory,
 void stage_one_embed(embedder *self, thaw_side side, const profile *who, float *embedding);
 
 /* For model_kind: the cosine of the factors (16, 17, 21, 22). */
-void stage_one_similar(embedder *self, thaw_side side, const profile *asker, ranking *scores);
+void stage_one_similar(embedder *self, thaw_side side, const profile *asker, sparse_row others,
+                       ranking *scores);
 
 /* ---- What follows from an embedding. These only read, and take any thread. ---- */
 

@@ -141,8 +141,3 @@ void factors_similar_some(void *scorer, thaw_side side, const profile *asker, sp
         scores->basis[at] = other == BASIS_ATTRIBUTES ? other : rests_on;
     }
 }
-
-void factors_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores) {
-    int32_t count = ((factor_scorer *)scorer)->shared.sides[side].factors.rows - 1;
-    factors_similar_some(scorer, side, asker, (sparse_row){.count = count}, scores);
-}

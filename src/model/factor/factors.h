@@ -113,7 +113,6 @@ bool factors_shortlist_similar(void *scorer, shortlist *lists, int32_t count);
 void factors_rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores);
 void factors_predict(void *scorer, const profile *user, prediction *ratings, int64_t count);
 void factors_explain(void *scorer, const profile *user, int32_t item, reason *why);
-void factors_similar(void *scorer, thaw_side side, const profile *asker, ranking *scores);
 void factors_similar_some(void *scorer, thaw_side side, const profile *asker, sparse_row others,
                           ranking *scores);
 

@@ -23,7 +23,7 @@
     .store = factors_store, .extend = factors_extend,          \
     .prepare = factors_prepare, .shortlist = factors_shortlist, .rank_some = factors_rank_some,    \
     .begin = factors_begin, .rank = factors_rank, .predict = factors_predict,                      \
-    .explain = factors_explain, .similar = factors_similar, .similar_some = factors_similar_some,  \
+    .explain = factors_explain, .similar_some = factors_similar_some,                              \
     .shortlist_similar = factors_shortlist_similar, .embeddings = embeddings
 /* clang-format on */
 

@@ -1,13 +1,14 @@
 """Fixtures for every Python test: the built command, real data sets, and R."""
 
 import csv
+import fcntl
 import io
 import os
 import shutil
 import subprocess
 
 import pytest
-from workshop import ROOT, command_path, weights_path
+from workshop import EXAMPLE, ROOT, command_path, weights_path
 
 TIMEOUT = 300
 
@@ -48,6 +49,24 @@ def thaw():
 
 
 @pytest.fixture(scope="session")
+def example_model(thaw, tmp_path_factory):
+    """The file of a model of that name for the example bookshop. Workers share it, so copy it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def trained(name):
+        path = folder / f"example-{name}.thaw"
+        with path.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not path.exists():
+                tables = ["ratings.csv", "--users", "users.csv", "--items", "items.csv"]
+                thaw("train", *tables, "--model", name, "-o", path, cwd=EXAMPLE)
+        return path
+
+    return trained
+
+
+@pytest.fixture(scope="session")
 def data_folder():
     """The folder of real data sets, which THAW_DATA names."""
     folder = ROOT / os.environ.get("THAW_DATA", "../shared/data")
@@ -78,7 +97,7 @@ def rscript():
         words = [program, "--no-init-file", "-e", code, *map(str, arguments)]
         return subprocess.run(words, capture_output=True, text=True, timeout=TIMEOUT, check=False)
 
-    if start("stopifnot(system.file(package='recommenderlab') != '', require(energy))").returncode:
+    if start("find.package('recommenderlab'); find.package('energy')").returncode:
         pytest.skip("R lacks the packages recommenderlab and energy")
 
     def run(code, *arguments):

@@ -7,6 +7,7 @@ import random
 import resource
 import subprocess
 import time
+from typing import ClassVar
 
 import pytest
 from workshop import QUICK, Workshop, command_path, is_even, two_camps
@@ -27,9 +28,22 @@ personal_models = pytest.mark.parametrize("model", PERSONAL)
 both_feedbacks = pytest.mark.parametrize("rated", [True, False], ids=["ratings", "implicit"])
 
 
+class ThriftyWorkshop(Workshop):
+    """Many tests begin by training on the same rows with no options, which is done only once."""
+
+    trained: ClassVar = {}
+
+    def train(self, rows, *options, header=None):
+        if options or header:
+            return super().train(rows, *options, header=header)
+        key = (self.model, *rows)
+        self.path = self.trained[key] = self.trained.get(key) or super().train(rows)
+        return self.path
+
+
 @pytest.fixture
 def shop(thaw, tmp_path, model):
-    return Workshop(thaw, tmp_path, model)
+    return ThriftyWorkshop(thaw, tmp_path, model)
 
 
 @every_model

@@ -21,15 +21,23 @@ def recommend(thaw):
 
 
 def test_train_says_what_it_understood_unless_quiet(thaw):
-    done = thaw("train", "ratings.csv", "-o", "m")
+    train = ["train", "ratings.csv", "--model", "bias", "-o", "m"]
+    done = thaw(*train)
     assert not done.stdout
     assert all(key in done.stderr for key in facts(thaw, "m"))
-    assert not thaw("train", "ratings.csv", "-o", "m", "--quiet").stderr
+    assert not thaw(*train, "--quiet").stderr
 
 
-@pytest.mark.parametrize(
-    "option",
-    [
+def test_train_options_change_the_model(thaw):
+    def model(source, *options, **more):
+        thaw("train", source, "-o", "m", *options, **more)
+        return Path("m").read_bytes()
+
+    lines = Path("ratings.csv").read_text().splitlines(keepends=True)
+    Path("ratings.csv").write_text("".join(lines[:300]))
+    plain = model("ratings.csv")
+    assert model("-", input=Path("ratings.csv").read_text()) == plain
+    for option in [
         "--seed 1",
         "--model popular",
         "--set rehearsals=1",
@@ -37,15 +45,8 @@ def test_train_says_what_it_understood_unless_quiet(thaw):
         "--columns user=item,item=user",
         "--users users.csv",
         "--items items.csv --strip",
-    ],
-)
-def test_train_options_change_the_model(thaw, option):
-    lines = Path("ratings.csv").read_text().splitlines(keepends=True)
-    Path("ratings.csv").write_text("".join(lines[:300]))
-    thaw("train", "ratings.csv", "-o", "plain")
-    thaw("train", "-", "-o", "piped", input=Path("ratings.csv").read_text())
-    thaw("train", "ratings.csv", "-o", "changed", *option.split())
-    assert Path("plain").read_bytes() == Path("piped").read_bytes() != Path("changed").read_bytes()
+    ]:
+        assert model("ratings.csv", *option.split()) != plain, option
 
 
 def test_weights_and_excluded_events(thaw):

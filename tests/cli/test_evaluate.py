@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 ALONE = ["--no-baselines", "--model"]
+BRIEF = "auto:rehearsals=2"  # of the six that such small data gets
 SPLITS = [
     "cold",
     "holdout",
@@ -117,7 +118,7 @@ def test_held_out_ratings_reach_no_model(thaw, split):
     options = ["--split", split, "--items", "items.csv", "--liked", 4, "--every-user"]
 
     def answers(data):
-        models = [] if split == "cold" else ["--model", "ibcf", "--model", "ubcf"]
+        models = ["--model", BRIEF] if split == "cold" else ["--model", "ibcf", "--model", "ubcf"]
         folds = ["--folds", 2 if split == "kfold" else 1]
         quick = ["--given", 3] if split == "cold" else []
         files = ["--predictions", "held.csv", "--lists", "lists.csv"]
@@ -137,9 +138,8 @@ def test_held_out_ratings_reach_no_model(thaw, split):
 
 def test_answers_are_those_of_train_predict_and_recommend(thaw):
     """The cold split by hand, with the newcomers' attributes given only to the queries."""
-    default = next(row["model"] for row in thaw.rows("models") if row["default"] == "yes")
     attributes = ["--users", "users.csv", "--items", "items.csv"]
-    held = held_out(thaw, *attributes, "--given", 0, "--lists", "lists.csv", model=default)
+    held = held_out(thaw, *attributes, "--given", 0, "--lists", "lists.csv", model=BRIEF)
     tested = set(map(pair, held))
     rest = [row for row in read("ratings.csv") if pair(row) not in tested]
     known = []
@@ -147,7 +147,7 @@ def test_answers_are_those_of_train_predict_and_recommend(thaw):
         new = {row[side] for row in held} - {row[side] for row in rest}
         rows = [row for row in read(f"{side}s.csv") if row[side] not in new]
         known += [f"--{side}s", write(f"known-{side}s.csv", rows)]
-    thaw("train", write("rest.csv", rest), *known, "-o", "rest.thaw")
+    thaw("train", write("rest.csv", rest), *known, "--set", "rehearsals=2", "-o", "rest.thaw")
     pairs = write("pairs.csv", [{"user": row["user"], "item": row["item"]} for row in held])
     predicted = thaw.rows("predict", "rest.thaw", pairs, *attributes)
     assert [row["rating"] for row in predicted] == [row["rating"] for row in held]

@@ -73,7 +73,8 @@ def test_a_full_disk_is_a_failure(thaw, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["train ratings.csv -o books.thaw", "recommend books.thaw --all -o items.csv"]
+    "line",
+    ["train ratings.csv --model bias -o books.thaw", "recommend books.thaw --all -o items.csv"],
 )
 def test_a_size_limit_is_a_failure(thaw, line):
     def limit():

@@ -4,9 +4,8 @@ import re
 import runpy
 import shutil
 import subprocess
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from workshop import ROOT
 
 
 def test_the_library_exports_exactly_its_header(thaw):

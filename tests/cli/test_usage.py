@@ -3,11 +3,9 @@
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
+from workshop import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +92,8 @@ def test_help_lists_the_registries(thaw, helps):
 
 
 def test_every_example_in_help_runs(thaw, helps, shop):
+    lines = (shop / "ratings.csv").read_text().splitlines(keepends=True)
+    (shop / "ratings.csv").write_text("".join(lines[:400]))
     (shop / "today.csv").write_text("user,item,rating\nann,b1,5\n")
     (shop / "pairs.csv").write_text("user,item\nann,b2\n")
     (shop / "ab.csv").write_text("a,b\nb1,b2\n")

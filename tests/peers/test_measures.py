@@ -7,14 +7,21 @@ import itertools
 import numpy as np
 import pytest
 
-dcor = pytest.importorskip("dcor")
-
-# In the order of the C enum.
+# dcor's functions, in the order of the C enum.
 DISTANCES = {
-    "bcdcor": dcor.u_distance_correlation_sqr,
-    "dcor": dcor.distance_correlation,
-    "dcov": dcor.u_distance_covariance_sqr,
+    "bcdcor": "u_distance_correlation_sqr",
+    "dcor": "distance_correlation",
+    "dcov": "u_distance_covariance_sqr",
 }
+
+
+@pytest.fixture(scope="module")
+def peer():
+    """peer(measure, x, y) by dcor's naive method. Compiling its others takes some ten seconds."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NUMBA_DISABLE_JIT", "1")
+        dcor = pytest.importorskip("dcor")
+    return lambda measure, x, y: getattr(dcor, DISTANCES[measure])(x, y, method="naive")
 
 
 class Sample(ctypes.Structure):
@@ -93,19 +100,19 @@ def varies(values):
 
 
 @pytest.mark.parametrize("measure", DISTANCES)
-def test_oracle_matches_dcor(oracle, measure):
+def test_oracle_matches_dcor(oracle, peer, measure):
     random = np.random.default_rng(1)
     for rows, dimensions in itertools.product((4, 5, 17, 300), (1, 3)):
         x = random.normal(size=(rows, dimensions))
         y = (3 * x[:, :1] ** 2 + 9 * random.normal(size=(rows, 1))).round()
-        expected = DISTANCES[measure](x, y, method="naive")
+        expected = peer(measure, x, y)
         assert oracle(measure, x, y) == pytest.approx(expected, abs=1e-10)
 
 
 @pytest.mark.parametrize("kind", ["stars", "short", "long"])
 @pytest.mark.parametrize("missing", ["pairwise", "zero"])
 @pytest.mark.parametrize("measure", DISTANCES)
-def test_command_matches_dcor(thaw, tmp_path, measure, missing, kind):
+def test_command_matches_dcor(thaw, peer, tmp_path, measure, missing, kind):
     values = ratings(kind)
     treated = values
     if missing == "zero":
@@ -115,7 +122,7 @@ def test_command_matches_dcor(thaw, tmp_path, measure, missing, kind):
         x, y = treated[[a, b]][:, ~np.isnan(treated[a] + treated[b])]
         assert len(x) >= 4
         is_zero = measure != "dcor" and not (varies(x) and varies(y))
-        expected[a, b] = expected[b, a] = 0 if is_zero else DISTANCES[measure](x, y, method="naive")
+        expected[a, b] = expected[b, a] = 0 if is_zero else peer(measure, x, y)
     options = ("--measure", measure, "--missing", missing)
     assert_agree(similarities(thaw, tmp_path, values, *options), expected)
 

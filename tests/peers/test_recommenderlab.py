@@ -1,7 +1,6 @@
 """With preset=paper, ubcf and ibcf predict what recommenderlab does."""
 
 import csv
-import io
 import random
 
 import pytest
@@ -11,10 +10,13 @@ suppressMessages(library(recommenderlab))
 words <- commandArgs(TRUE)
 all <- as(rbind(read.csv(words[1]), read.csv(words[2])), "realRatingMatrix")
 is_new <- startsWith(rownames(all), "new")
-size <- if (words[3] == "UBCF") list(nn = 12) else list(k = 12)
-model <- Recommender(all[!is_new], words[3], c(size, method = words[4]))
-predicted <- predict(model, all[is_new], type = "ratings")
-write.csv(as(predicted, "data.frame"), row.names = FALSE)
+for (method in c("ubcf", "ibcf")) for (measure in c("pearson", "cosine")) {
+  size <- if (method == "ubcf") list(nn = 12) else list(k = 12)
+  model <- Recommender(all[!is_new], toupper(method), c(size, method = measure))
+  predicted <- predict(model, all[is_new], type = "ratings")
+  path <- file.path(words[3], paste0(method, "-", measure, ".csv"))
+  write.csv(as(predicted, "data.frame"), path, row.names = FALSE)
+}
 """
 
 
@@ -32,16 +34,22 @@ def write_ratings(path, prefix, users, each):
     return path
 
 
+@pytest.fixture(scope="module")
+def folder(rscript, tmp_path_factory):
+    """The ratings, and recommenderlab's predictions for each model and measure."""
+    made = tmp_path_factory.mktemp("recommenderlab")
+    known = write_ratings(made / "known.csv", "old", 150, 28)
+    rscript(PREDICT, known, write_ratings(made / "history.csv", "new", 30, 14), made)
+    return made
+
+
 @pytest.mark.parametrize("measure", ["pearson", "cosine"])
 @pytest.mark.parametrize("model", ["ubcf", "ibcf"])
-def test_predictions_match(thaw, rscript, tmp_path, model, measure):
-    known = write_ratings(tmp_path / "known.csv", "old", 150, 28)
-    history = write_ratings(tmp_path / "history.csv", "new", 30, 14)
-    expected = rscript(PREDICT, known, history, model.upper(), measure)
-    (tmp_path / "pairs.csv").write_text(expected)
+def test_predictions_match(thaw, folder, tmp_path, model, measure):
+    expected, path = folder / f"{model}-{measure}.csv", tmp_path / "m.thaw"
     settings = ["--set", "preset=paper", "--set", f"measure={measure}", "--set", "k=12"]
-    thaw("train", known, "--model", model, *settings, "-o", tmp_path / "m.thaw")
-    rows = thaw.rows("predict", tmp_path / "m.thaw", tmp_path / "pairs.csv", "--history", history)
-    theirs = [float(row["rating"]) for row in csv.DictReader(io.StringIO(expected))]
+    thaw("train", folder / "known.csv", "--model", model, *settings, "-o", path)
+    rows = thaw.rows("predict", path, expected, "--history", folder / "history.csv")
+    theirs = [float(row["rating"]) for row in csv.DictReader(expected.read_text().splitlines())]
     assert len(theirs) > 700
     assert [float(row["rating"]) for row in rows] == pytest.approx(theirs, abs=1e-4)

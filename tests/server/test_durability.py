@@ -199,7 +199,7 @@ def test_a_stripped_model_serves_but_is_not_retrained(start, thaw):
     assert "--strip" in start()("POST", "/api/retrain?wait=true", status=409)
 
 
-def test_the_newest_good_model_serves_after_a_restart(start, models):
+def test_the_newest_good_model_serves_after_a_restart(start, example_model):
     def restart(server):
         server.stop()
         again = start()
@@ -217,7 +217,7 @@ def test_the_newest_good_model_serves_after_a_restart(start, models):
     max(server.folder.glob("*.thaw")).write_bytes(b"damaged")
     server, state = restart(server)
     assert state == (1, "mf", 0)
-    shutil.copy(models("ials"), "m.thaw")
+    shutil.copy(example_model("ials"), "m.thaw")
     assert restart(server)[1] == (3, "ials", 0)
 
 

@@ -79,3 +79,17 @@ def test_memory_does_not_grow_with_users_squared(ubcf):
     lines = subprocess.run(words, capture_output=True, text=True, check=True).stdout.splitlines()
     assert len(lines) == 1 + 500 * 10 + 1
     assert int(lines[-1]) < 600_000  # kB; a byte for each pair of users would be 22 GB
+
+
+@pytest.mark.parametrize("rated", [True, False])
+def test_the_similar_items_that_ibcf_keeps_are_those_that_it_would_find(thaw, tmp_path, rated):
+    ibcf = Workshop(thaw, tmp_path, "ibcf")
+    assert b"ibcf.nearest.index" in ibcf.train(two_camps(rated)).read_bytes()
+    kept, found = (ibcf.ask("similar", "--all", "-n", length) for length in (24, 25))
+    found = [row for row in found if row["rank"] != "25"]
+    for rows in (kept, found):
+        assert {row["basis"] for row in rows} == {"history", "popularity"}
+    assert [float(row.pop("score")) for row in kept] == pytest.approx(
+        [float(row.pop("score")) for row in found], abs=1e-5
+    )
+    assert kept == found

@@ -111,6 +111,9 @@ typedef struct model_kind {
      * model has no quicker way than `similar_some`. */
     bool (*shortlist_similar)(void *scorer, shortlist *lists, int32_t count);
     void (*likeness)(const void *state, const dataset *data, search_options *options);
+    /* Optional: what comparing histories would find, if training kept it; else NULL. Each item's
+     * row has its positive similarities to at least the nearest `wanted`. */
+    const sparse *(*nearest_items)(const void *state, int64_t wanted);
     /* Optional: for a model that learns in epochs. */
     learning_curves (*curves)(const void *state);
     /* Optional: whether answers read the events' times, which --strip must then keep. */

@@ -45,11 +45,24 @@ thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_sid
     return THAW_OK;
 }
 
+bool likeness_recall(const thaw_view *view, thaw_strings items, int64_t wanted, likeness *opened) {
+    const model_kind *kind = view->model->kind;
+    const sparse *kept =
+        kind->nearest_items ? kind->nearest_items(view->model->state, wanted) : NULL;
+    for (int64_t at = 0; kept && at < (items.at ? items.count : view_count(view, THAW_ITEMS));
+         at++) {
+        int32_t item = items.at ? view_find(view, THAW_ITEMS, items.at[at]) : (int32_t)at;
+        kept = view_is_newcomer(view, THAW_ITEMS, item) ? NULL : kept;
+    }
+    *opened = (likeness){.view = view, .side = THAW_ITEMS, .kept = kept};
+    return kept != NULL;
+}
+
 thaw_status likeness_begin(thaw_context *context, arena *memory, const likeness *shared,
                            likeness_scorer *self) {
     *self = (likeness_scorer){.shared = shared, .nearest.capacity = shared->wanted};
     if (!shared->index) {
-        return view_scorer(context, memory, shared->view, &self->scorer);
+        return shared->kept ? THAW_OK : view_scorer(context, memory, shared->view, &self->scorer);
     }
     ALLOCATE(context, memory, self->nearest.entries, shared->wanted);
     return searcher_open(context, memory, shared->index, &self->search);
@@ -61,6 +74,13 @@ void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores
     memset(scores->basis, BASIS_HISTORY, (size_t)count);
     for (int32_t index = 0; index < count; index++) {
         scores->score[index] = NAN;
+    }
+    if (shared->kept) {
+        sparse_row nearest = row_of(shared->kept, asker->index);
+        for (int32_t at = 0; at < nearest.count; at++) {
+            scores->score[nearest.index[at]] = (float)value_at(nearest, at);
+        }
+        return;
     }
     if (!shared->index) {
         sparse_row others = {

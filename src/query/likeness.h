@@ -10,12 +10,16 @@ typedef struct likeness {
     sparse rows;
     search *index;
     int32_t wanted;
+    const sparse *kept; /* or else this is what training found by comparing them */
 } likeness;
 
 /* Comparing histories scores only the nearest `wanted`. That costs O(ratings) the first time
  * for a model; otherwise O(1). */
 THAW_CHECKED thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_side side,
                                        int64_t wanted, likeness *opened);
+
+/* In place of likeness_open, if the model has kept the nearest `wanted` of all these items. */
+bool likeness_recall(const thaw_view *view, thaw_strings items, int64_t wanted, likeness *opened);
 
 /* One thread's working memory. */
 typedef struct likeness_scorer {

@@ -70,7 +70,9 @@ thaw_status thaw_similar(thaw_context *context, const thaw_view *view, thaw_side
     int64_t wanted = is_narrowed ? INT32_MAX
                                  : CLAMP(request->length, USUAL_LENGTH, INT32_MAX) +
                                        request->except.count + view->extra[side].hidden;
-    TRY(likeness_open(context, view, side, wanted, &shared));
+    if (side == THAW_USERS || !likeness_recall(view, request->ids, wanted, &shared)) {
+        TRY(likeness_open(context, view, side, wanted, &shared));
+    }
     list_source source = {.view = view,
                           .request = request,
                           .asker = side,

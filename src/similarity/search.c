@@ -8,7 +8,7 @@ void sweep_rows(searcher *self, int32_t limit, int32_t except, int32_t wanted) {
     if (self->query.count >= index->options.min_overlap) {
         (is_matter_of_counts(self) ? sweep_by_counts : index->family->sweep)(self, limit);
     }
-    float least = index->options.wants_positive ? 0 : -INFINITY;
+    float least = index->options.wants_positive ? rounded_zero(index->options.measure) : -INFINITY;
     int32_t kept = 0;
     for (int32_t at = 0; at < self->found; at++) {
         scored next = self->candidates[at];
@@ -86,9 +86,13 @@ void search_nearest(searcher *self, sparse_row query, int32_t except, best *near
     finish_list(self, position, nearest);
 }
 
-scored search_pair(searcher *self, sparse_row query, int32_t b) {
+scored search_next_pair(searcher *self, int32_t b) {
     const search *index = self->index;
-    load_vector(self, query);
     scored pair = index->family->pair(self, index->position[b]);
     return candidate(b, shrunk(index, pair.score, pair.note), pair.note);
+}
+
+scored search_pair(searcher *self, sparse_row query, int32_t b) {
+    load_vector(self, query);
+    return search_next_pair(self, b);
 }

@@ -46,6 +46,12 @@ typedef struct search_options {
     bool is_lean; /* saves time and memory, with the same results, in a form that no GPU takes */
 } search_options;
 
+/* What a similarity must exceed to count as positive. Stars often have a bcdcor of exactly 0, which
+ * one path gives as 0 and another as 1e-17. */
+static inline float rounded_zero(measure chosen) {
+    return chosen == MEASURE_BCDCOR ? 1e-14F : 0;
+}
+
 /* A matrix prepared for one measure. Many threads may use it at once. */
 typedef struct search search;
 
@@ -98,3 +104,6 @@ void search_every(searcher *self, sparse_row query, int32_t except, float *score
 /* The similarity of row `b` to a vector, whatever `min_overlap` is, or NaN where it is undefined.
  * Allocates nothing. */
 scored search_pair(searcher *self, sparse_row query, int32_t b);
+
+/* The same for the vector of the searcher's last call, without preparing that again. */
+scored search_next_pair(searcher *self, int32_t b);

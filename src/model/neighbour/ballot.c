@@ -126,6 +126,14 @@ static inline double reach_of(const ballot *box, int32_t item) {
     return box->own_share * (own + LEAST_REACH) / base->users + box->reach[item];
 }
 
+double ballot_most_reach(const ballot *box, sparse_row items) {
+    double most = 0;
+    for (int32_t at = 0; at < items.count; at++) {
+        most = MAX(most, reach_of(box, item_at(items, at)));
+    }
+    return most;
+}
+
 static float chance_score(const ballot *box, voter user, int32_t item) {
     const baseline *base = box->items->base;
     double reach = reach_of(box, item);

@@ -8,6 +8,8 @@
 static const double LIFT_WEIGHT = 4;
 static const double LIFT_DAMPING = 8;
 
+enum { NEAREST_KEPT = 24 };
+
 typedef struct ibcf {
     neighbour_options options;
     item_links links;
@@ -26,6 +28,7 @@ typedef struct ibcf_scorer {
 
 static thaw_status fit(const training *job, void *state) {
     ibcf *model = state;
+    model->links.depth = MIN(model->options.k, NEAREST_KEPT);
     return links_fit(job, &model->options, &model->links);
 }
 
@@ -171,6 +174,11 @@ static void explain(void *scorer, const profile *user, int32_t item, reason *why
     }
 }
 
+static const sparse *nearest_items(const void *state, int64_t wanted) {
+    const item_links *links = &((const ibcf *)state)->links;
+    return links->nearest.start && wanted <= links->depth ? &links->nearest : NULL;
+}
+
 const model_kind ibcf_kind = {
     .name = "ibcf",
     .summary = "Items similar to the user's, by bias-corrected distance correlation (Bias-Corr-CF)",
@@ -189,4 +197,5 @@ const model_kind ibcf_kind = {
     .predict = predict,
     .explain = explain,
     .likeness = neighbour_likeness,
+    .nearest_items = nearest_items,
 };

@@ -10,6 +10,7 @@ typedef struct linking {
     bool is_taste;
     arena *scratch;
     triplets links;
+    item_links *made;
 } linking;
 
 static thaw_status open_search(const linking *work, arena *memory, search **index) {
@@ -55,6 +56,33 @@ static thaw_status find_neighbours(const linking *work, arena *memory, neighbour
     return search_all(work->job->context, memory, index, work->options->k, found);
 }
 
+static bool compares_as_likeness(const linking *work) {
+    const dataset *data = work->job->data;
+    if (has_ratings(data)) {
+        return work->is_taste && work->options->compare == COMPARE_RATINGS;
+    }
+    bool is_all_ones = work->job->base->liked_from <= 1;
+    for (int64_t at = 0; is_all_ones && at < sparse_count(&data->matrix); at++) {
+        is_all_ones = data->matrix.value[at] == 1;
+    }
+    return is_all_ones;
+}
+
+static thaw_status keep_nearest(const linking *work, const neighbours *found) {
+    SCRATCH(scratch);
+    triplets kept = {0};
+    for (int32_t item = 0; item < found->rows; item++) {
+        const scored *other = found->entries + (int64_t)item * found->k;
+        const scored *end = other + MIN(found->count[item], work->made->depth);
+        for (; other < end && other->score > rounded_zero(work->options->measure); other++) {
+            struct triplet entry = {item, other->index, other->score};
+            TRY(triplets_add(work->job->context, &scratch, &kept, entry));
+        }
+    }
+    work->made->nearest = (sparse){found->rows, found->rows};
+    return sparse_from_triplets(work->job->context, work->job->memory, &kept, &work->made->nearest);
+}
+
 /* A rating is predicted from the item's own neighbours, while reach spreads from an item in the
  * history to its neighbours. */
 static thaw_status link_trained(linking *work) {
@@ -68,7 +96,8 @@ static thaw_status link_trained(linking *work) {
                                : add_link(work, item, other->index, *other));
         }
     }
-    return THAW_OK;
+    return work->made->depth > 0 && compares_as_likeness(work) ? keep_nearest(work, &found)
+                                                               : THAW_OK;
 }
 
 static thaw_status link_fresh(linking *work, const catalogue *items) {
@@ -106,9 +135,11 @@ static thaw_status link_fresh(linking *work, const catalogue *items) {
 
 /* Links the fresh items of `items`, or the trained ones if that is NULL. */
 static thaw_status build(const training *job, const neighbour_options *options, bool is_taste,
-                         const catalogue *items, sparse *links) {
+                         const catalogue *items, item_links *made) {
     SCRATCH(scratch);
-    linking work = {.job = job, .options = options, .is_taste = is_taste, .scratch = &scratch};
+    linking work = {
+        .job = job, .options = options, .is_taste = is_taste, .scratch = &scratch, .made = made};
+    sparse *links = is_taste ? &made->taste : &made->habit;
     links->rows = items ? items->count : count_of(job->data, THAW_ITEMS);
     links->columns = links->rows;
     bool is_needed = is_taste ? has_ratings(job->data) : uses_habit(options, job->data);
@@ -123,8 +154,8 @@ static thaw_status build(const training *job, const neighbour_options *options, 
 }
 
 thaw_status links_fit(const training *job, const neighbour_options *options, item_links *links) {
-    TRY(build(job, options, true, NULL, &links->taste));
-    return build(job, options, false, NULL, &links->habit);
+    TRY(build(job, options, true, NULL, links));
+    return build(job, options, false, NULL, links);
 }
 
 thaw_status links_leave_empty(const training *job, item_links *links) {
@@ -138,13 +169,17 @@ thaw_status links_leave_empty(const training *job, item_links *links) {
 thaw_status links_fold_in(thaw_context *context, arena *memory, const neighbour_options *options,
                           const catalogue *items, item_links *links) {
     training job = {context, memory, items->data, items->base};
-    TRY(build(&job, options, true, items, &links->taste));
-    return build(&job, options, false, items, &links->habit);
+    TRY(build(&job, options, true, items, links));
+    return build(&job, options, false, items, links);
 }
 
 thaw_status links_store(store file, const dataset *data, item_links *links) {
     int32_t items = count_of(data, THAW_ITEMS);
     TRY(store_sparse(store_part(file, "taste"), &links->taste, items, items));
     TRY(store_sparse(store_part(file, "habit"), &links->habit, items, items));
+    if (store_has(file, "depth", links->nearest.start)) {
+        TRY(store_count(file, "depth", &links->depth, INT32_MAX));
+        TRY(store_sparse(store_part(file, "nearest"), &links->nearest, items, items));
+    }
     return store_require(file, "value", links->taste.value && links->habit.value);
 }

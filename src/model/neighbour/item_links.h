@@ -3,10 +3,14 @@
 
 #include "model/neighbour/neighbour.h"
 
-/* In both matrices, row j holds the items that feedback on j says something about. */
+/* In `taste` and `habit`, row j holds the items that feedback on j says something about. */
 typedef struct item_links {
     sparse taste; /* j's weight in the item's predicted rating */
     sparse habit; /* how much likelier someone who likes j is to like the item */
+    /* The items most similar to j, as neighbour_likeness has them. Without a `start` unless it is
+     * asked for, and one of the neighbourhoods compares in just that way. */
+    sparse nearest;
+    int32_t depth; /* set before fitting: how many of those to keep, at most `k` */
 } item_links;
 
 /* Links among the trained items. */

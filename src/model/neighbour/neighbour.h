@@ -116,6 +116,7 @@ static inline bool ranks_by_chance(const ballot *box, const profile *user) {
     return box->options->rank == RANK_BY_CHANCE && user->history.count > 0;
 }
 
+double ballot_most_reach(const ballot *box, sparse_row items);
 void ballot_rank(const ballot *box, const profile *user, sparse_row items, ranking *scores);
 void ballot_shortlist(const ballot *box, shortlist *list);
 void ballot_predict(const ballot *box, prediction *ratings, int64_t count);

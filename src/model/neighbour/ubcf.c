@@ -3,6 +3,7 @@
 #include "model/neighbour/user_index.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An item keeps this much of its own reach beside the neighbours' share of 1. */
 static const double OWN_SHARE = 0.1;
@@ -27,10 +28,12 @@ typedef struct ubcf_scorer {
     searcher *taste;
     searcher *habit;
     searcher *spare;
-    best by_taste; /* has room for the habit neighbours that join it */
+    best by_taste; /* has room for the opposites */
     best by_habit;
+    int32_t opposite_count;
+    scored opposites[CHECKED_FOR_TASTE];
+    sparse_row compared;         /* the user's vector for taste */
     const profile *searched_for; /* whose neighbours those are, when a list is explained */
-    uint8_t *has_voted;          /* for each trained user */
     int32_t *indices;            /* room for a history */
     double *values;
 } ubcf_scorer;
@@ -77,11 +80,10 @@ static thaw_status begin(thaw_context *context, arena *memory, const void *exten
     int32_t k = MIN(model->options.k, users);
     self->by_taste.capacity = k;
     self->by_habit.capacity = k;
-    ALLOCATE(context, memory, self->by_taste.entries, 2 * (int64_t)k);
+    ALLOCATE(context, memory, self->by_taste.entries, k + CHECKED_FOR_TASTE);
     ALLOCATE(context, memory, self->by_habit.entries, k);
-    ALLOCATE(context, memory, self->has_voted, users);
-    ALLOCATE(context, memory, self->indices, items->count);
-    ALLOCATE(context, memory, self->values, items->count);
+    ALLOCATE_UNSET(context, memory, self->indices, items->count);
+    ALLOCATE_UNSET(context, memory, self->values, items->count);
     TRY(ballot_open(context, memory, &model->options, items, &self->box));
     self->box.own_share = OWN_SHARE;
     self->box.reach_is_liking = !has_ratings(items->data);
@@ -104,63 +106,79 @@ static int32_t own_row(const ubcf_scorer *self, const profile *user) {
     return user->index < count_of(self->shared.items->data, THAW_USERS) ? user->index : -1;
 }
 
-/* Returns the vector that taste is compared on. */
-static sparse_row find_taste_neighbours(ubcf_scorer *self, const profile *user) {
+static void turn_to(ubcf_scorer *self, const profile *user) {
     const neighbour_options *options = self->box.options;
-    sparse_row query = trained_history(self, user);
+    sparse_row history = trained_history(self, user);
+    ballot_clear(&self->box, user);
     self->by_taste.count = 0;
-    if (!self->taste) {
-        return query;
-    }
-    if (options->compare == COMPARE_RESIDUALS) {
-        for (int32_t at = 0; at < query.count; at++) {
-            self->values[at] = value_at(query, at) - self->box.centre -
-                               item_centre(options, self->shared.items->base, query.index[at]);
+    self->by_habit.count = 0;
+    self->opposite_count = 0;
+    self->searched_for = NULL;
+    self->compared = history;
+    if (self->taste && options->compare == COMPARE_RESIDUALS) {
+        for (int32_t at = 0; at < history.count; at++) {
+            self->values[at] = value_at(history, at) - self->box.centre -
+                               item_centre(options, self->shared.items->base, history.index[at]);
         }
-        query.value = self->values;
-    }
-    search_nearest(self->taste, query, own_row(self, user), &self->by_taste);
-    return query;
-}
-
-static void find_habit_neighbours(ubcf_scorer *self, const profile *user) {
-    best *found = &self->by_habit;
-    found->count = 0;
-    if (!self->habit) {
-        return;
-    }
-    sparse_row query = history_at_least(trained_history(self, user),
-                                        least_habit(self->shared.items->data), self->indices);
-    search_nearest(self->habit, query, own_row(self, user), found);
-    if (found->count == 0) {
-        search_nearest(self->spare, query, own_row(self, user), found);
+        self->compared.value = self->values;
     }
 }
 
 /* Someone who rates the same items the opposite way leads the user nowhere. They vote on taste
  * instead, where their weight is negative. */
-static void move_opposites(ubcf_scorer *self, sparse_row taste_query) {
-    best *taste = &self->by_taste;
+static void set_opposites_aside(ubcf_scorer *self) {
     best *habit = &self->by_habit;
-    for (int32_t at = 0; at < taste->count; at++) {
-        self->has_voted[taste->entries[at].index] = true;
-    }
     int32_t kept = 0;
     for (int32_t at = 0; at < habit->count; at++) {
-        scored agreement = at < CHECKED_FOR_TASTE
-                               ? search_pair(self->taste, taste_query, habit->entries[at].index)
-                               : (scored){0};
+        scored agreement = {0};
+        if (at < CHECKED_FOR_TASTE) {
+            int32_t other = habit->entries[at].index;
+            agreement = at == 0 ? search_pair(self->taste, self->compared, other)
+                                : search_next_pair(self->taste, other);
+        }
         double unshrunk =
             agreement.score * (1 + self->box.options->shrink / MAX(agreement.note, 1));
-        if (!(unshrunk < OPPOSITE_TASTE)) {
+        if (unshrunk < OPPOSITE_TASTE) {
+            self->opposites[self->opposite_count++] = agreement;
+        } else {
             habit->entries[kept++] = habit->entries[at];
-        } else if (!self->has_voted[habit->entries[at].index]) {
-            taste->entries[taste->count++] = agreement;
         }
     }
     habit->count = kept;
-    for (int32_t at = 0; at < taste->count; at++) {
-        self->has_voted[taste->entries[at].index] = false;
+}
+
+static void find_habit_neighbours(ubcf_scorer *self, const profile *user) {
+    if (!self->habit) {
+        return;
+    }
+    sparse_row query = history_at_least(trained_history(self, user),
+                                        least_habit(self->shared.items->data), self->indices);
+    search_nearest(self->habit, query, own_row(self, user), &self->by_habit);
+    if (self->by_habit.count == 0) {
+        search_nearest(self->spare, query, own_row(self, user), &self->by_habit);
+    }
+    if (self->taste) {
+        set_opposites_aside(self);
+    }
+}
+
+static bool is_among(const best *nearest, int32_t user) {
+    int32_t at = 0;
+    while (at < nearest->count && nearest->entries[at].index != user) {
+        at++;
+    }
+    return at < nearest->count;
+}
+
+static void find_taste_neighbours(ubcf_scorer *self, const profile *user) {
+    best *taste = &self->by_taste;
+    if (self->taste) {
+        search_nearest(self->taste, self->compared, own_row(self, user), taste);
+    }
+    for (int32_t at = 0; at < self->opposite_count; at++) {
+        if (!is_among(taste, self->opposites[at].index)) {
+            taste->entries[taste->count++] = self->opposites[at];
+        }
     }
 }
 
@@ -219,34 +237,37 @@ static void vote_on_habit(ubcf_scorer *self) {
     }
 }
 
-static void find_neighbours(ubcf_scorer *self, const profile *user) {
-    ballot_clear(&self->box, user);
-    sparse_row taste_query = find_taste_neighbours(self, user);
-    find_habit_neighbours(self, user);
-    if (self->taste && self->habit) {
-        move_opposites(self, taste_query);
-    }
-    self->searched_for = user;
-}
-
-static void hold_vote(ubcf_scorer *self, const profile *user, sparse_row items) {
-    find_neighbours(self, user);
+/* Taste costs the most, and only takes from an item's reach. So it is left out where no item's
+ * reach comes to the bar, and then this returns false. */
+static bool hold_vote(ubcf_scorer *self, const profile *user, sparse_row items, float bar) {
+    turn_to(self, user);
     ballot_narrow(&self->box, items);
-    vote_on_taste(self);
+    find_habit_neighbours(self, user);
     vote_on_habit(self);
+    if (bar > 0 && ranks_by_chance(&self->box, user) &&
+        ballot_most_reach(&self->box, items) * ROUNDING_ROOM < bar) {
+        return false;
+    }
+    find_taste_neighbours(self, user);
+    vote_on_taste(self);
+    self->searched_for = user;
+    return true;
 }
 
 static void rank_some(void *scorer, const profile *user, sparse_row items, ranking *scores) {
     ubcf_scorer *self = scorer;
-    hold_vote(self, user, items);
-    ballot_rank(&self->box, user, items, scores);
+    if (hold_vote(self, user, items, scores->bar)) {
+        ballot_rank(&self->box, user, items, scores);
+    } else {
+        memset(scores->score, 0, (size_t)items.count * sizeof *scores->score);
+    }
 }
 
 static void find_best(void *scorer, shortlist *lists, int32_t count) {
     ubcf_scorer *self = scorer;
     for (shortlist *list = lists; list < lists + count; list++) {
         if (ranks_by_chance(&self->box, &list->user)) {
-            hold_vote(self, &list->user, EVERY_ITEM);
+            hold_vote(self, &list->user, EVERY_ITEM, 0);
             ballot_shortlist(&self->box, list);
         }
     }
@@ -254,7 +275,7 @@ static void find_best(void *scorer, shortlist *lists, int32_t count) {
 
 static void predict(void *scorer, const profile *user, prediction *ratings, int64_t count) {
     ubcf_scorer *self = scorer;
-    ballot_clear(&self->box, user);
+    turn_to(self, user);
     ballot_narrow_to_ratings(&self->box, ratings, count);
     find_taste_neighbours(self, user);
     vote_on_taste(self);
@@ -286,7 +307,10 @@ static void name_neighbours(const ubcf_scorer *self, const best *nearest, int32_
 static void explain(void *scorer, const profile *user, int32_t item, reason *why) {
     ubcf_scorer *self = scorer;
     if (self->searched_for != user) {
-        find_neighbours(self, user);
+        turn_to(self, user);
+        find_habit_neighbours(self, user);
+        find_taste_neighbours(self, user);
+        self->searched_for = user;
     }
     const double bars[] = {self->shared.items->base->liked_from, -DBL_MAX};
     why->side = THAW_USERS;

@@ -2,14 +2,29 @@
 
 #include "base/parallel.h"
 
-/* Measured, in bytes: the data and the first search while it is built, with threads' room. */
+/* The first search, and the matrix that it is made from. */
+static double bytes_to_an_entry(const dataset *data, const neighbour_options *options) {
+    if (!has_ratings(data) || options->measure >= MEASURE_JACCARD) {
+        return has_ratings(data) ? 16 : 12;
+    }
+    if (options->measure > MEASURE_DCOV) {
+        return 32;
+    }
+    const sparse *matrix = &data->matrix;
+    double cells = (double)matrix->rows * matrix->columns / (double)sparse_count(matrix);
+    double lanes = cells <= 8 ? 4 * cells : 0;
+    return (options->missing == MISSING_PAIRWISE ? 24 : 40) + lanes;
+}
+
+/* The figures are measured. They cover the data too, and the threads' room for queries. */
 static thaw_status check_size(const training *job, const neighbour_options *options) {
     const dataset *data = job->data;
-    bool is_plain = options->measure <= MEASURE_DCOV && options->missing == MISSING_PAIRWISE;
-    double rating = is_plain ? 36 : 52;
-    double entry = (has_ratings(data) ? rating : 38) + (data->events.time ? 8 : 0);
-    double user = 200 + 100 * thread_count(job->context);
-    double bytes = entry * (double)sparse_count(&data->matrix) + user * count_of(data, THAW_USERS);
+    double event = 12 + (data->events.time ? 8 : 0);
+    double entry = (data->matrix.start == data->events.entries.start ? 0 : 12) +
+                   bytes_to_an_entry(data, options);
+    double user = 220 + 40 * thread_count(job->context);
+    double bytes = event * (double)sparse_count(&data->events.entries) +
+                   entry * (double)sparse_count(&data->matrix) + user * count_of(data, THAW_USERS);
     thaw_status status = require_memory(job->context, bytes, "ubcf");
     if (status != THAW_OK) {
         return FAIL(

@@ -145,10 +145,3 @@ prototypes_of <- function(input) {
 read_pairs <- function(pairs, name, read, threads) {
   .Call(C_read_pairs, table_source(pairs, name, read, threads = threads))
 }
-
-# The library skips a pair that lacks an id, which would put the answers out of step.
-check_all_answered <- function(answers, pairs, name) {
-  if (is.data.frame(pairs) && NROW(answers) != nrow(pairs)) {
-    fail("`", name, "` has a missing or empty id", class = "thaw_bad_input")
-  }
-}

@@ -4,9 +4,7 @@ predict_pairs <- function(view, pairs, details = FALSE, read = NULL, threads = N
   table <- read_pairs(pairs, "newdata", read, threads)
   on.exit(release(table))
   request <- arguments(view = view, pairs = table, details = details, threads = threads)
-  ratings <- .Call(C_predict, request)
-  check_all_answered(ratings, pairs, "newdata")
-  ratings
+  .Call(C_predict, request)
 }
 
 pairs_of <- function(user, item) {

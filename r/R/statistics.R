@@ -46,7 +46,6 @@ similarities <- function(x, between = c("users", "items"), measure = NULL, top =
     list(between = between, measure = measure, missing = missing, top = top, pairs = table),
     input["data"], data_arguments(feedback, weights, NULL, seed, threads, device)
   ))
-  check_all_answered(found, pairs, "pairs")
   prototype <- prototypes_of(input)[[between]]
   restore_columns(found, list(a = prototype, b = prototype))
 }

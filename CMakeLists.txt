@@ -34,8 +34,9 @@ if(THAW_SANITIZE)
 endif()
 if(THAW_FUZZ)
   # GCC defines the macro, and clang does not. Tracing comparisons pays only where bytes are parsed.
+  # Instrumented loops cannot be vectorised, which clang would warn of.
   add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
-                      -D__SANITIZE_ADDRESS__)
+                      -D__SANITIZE_ADDRESS__ -Wno-pass-failed)
   file(GLOB parsers src/io/read/*.c src/base/times.c src/base/spelled.c)
   set_source_files_properties(${parsers} PROPERTIES
     COMPILE_OPTIONS -fsanitize-coverage=trace-cmp COMPILE_DEFINITIONS "WINDOW_BYTES=512;BLOCK_BYTES=64")

@@ -23,6 +23,8 @@ all:
 demo: all
 	@examples/demo.sh
 
+# Tests run side by side, so a thread that spins while it waits takes a core from another test.
+test test-c: export OMP_WAIT_POLICY = passive
 test-c: TESTS = ON
 test-c:
 	@./setup.sh test

@@ -13,6 +13,7 @@ mpi="libopenmpi-dev openmpi-bin"
 case $purpose in
 build) packages=$build ;;
 mpi) packages="$build $mpi" ;;
+ci) packages="$build $mpi ccache" ;;
 gpu) packages="$build libcmocka-dev" ;;
 test) packages="$build $python $mpi iproute2 libcmocka-dev" ;;
 bench) packages="$build $python $mpi iproute2 wrk" ;;
@@ -21,7 +22,7 @@ r) packages="$build $(command -v R >/dev/null || echo r-base-core)" ;;
 fuzz) packages="$build clang libclang-rt-dev libomp-dev" ;;
 lint) packages="$build $python $mpi libcmocka-dev clang-format clang-tidy libomp-dev shellcheck" ;;
 *)
-    echo "usage: $0 [build|mpi|gpu|test|wheel|r|bench|fuzz|lint]" >&2
+    echo "usage: $0 [build|mpi|gpu|test|wheel|r|bench|fuzz|lint|ci]" >&2
     exit 2
     ;;
 esac
@@ -76,6 +77,6 @@ install_python_packages() {
 # shellcheck disable=SC2086
 install_system_packages $packages
 case $purpose in
-build | mpi | gpu | fuzz | r) ;;
+build | mpi | gpu | fuzz | r | ci) ;;
 *) install_python_packages ;;
 esac

@@ -42,6 +42,10 @@ pack() {
     du -h "$kit"
 }
 
+sanitize() {
+    printf '%s\0' "$programs"/test_* | xargs -0 -n 1 -P 0 compute-sanitizer --tool "$1" --error-exitcode 1
+}
+
 step() {
     printf '\n== %s (at %d s)\n' "$*" "$SECONDS"
     "$@" || failures+=("$*")
@@ -75,9 +79,7 @@ step "$python" -m pytest tests/cuda -k on_gpu
 step "$python" bench/gpu.py
 step "$python" bench/csrnet.py gpu
 for tool in memcheck racecheck synccheck; do
-    for test in "$programs"/test_*; do
-        step compute-sanitizer --tool "$tool" --error-exitcode 1 "$test"
-    done
+    step sanitize "$tool"
 done
 
 for failure in "${failures[@]}"; do

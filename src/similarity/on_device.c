@@ -183,7 +183,7 @@ thaw_status fill_lists_on_device(thaw_context *context, const search *index, nei
                          .point_count = index->longest > SHARED_POINTS ? index->longest : 0};
     int64_t least = least_bytes(index, &job);
     TRY(search_check_device(context, index->options.measure));
-    if (index->shares_forms) {
+    if (index->options.is_lean) {
         return FAIL(context, THAW_BAD_ARGUMENT, "a lean search has no form for a GPU");
     }
     TRY(device_open(context, &gpu));

@@ -8,8 +8,9 @@ import re
 from pathlib import Path
 
 import pytest
+from workshop import settings
 
-STAGE_ONE = ["--model", "csrnet", "--set", "epochs=0", "--set", "backbone=none"]
+STAGE_ONE = ["--model", "csrnet", *settings("epochs=0", "backbone=none", "sweeps=40")]
 MARKUP = "</script><img src=x onerror=alert(1)>"
 GENRES = ["Horror", "Science Fiction", MARKUP]
 

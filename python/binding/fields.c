@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+static const char *const sides[] = {[THAW_USERS] = "users", [THAW_ITEMS] = "items"};
+static const char *const devices[] = {[THAW_ON_CPU] = "cpu", [THAW_ON_CUDA] = "cuda"};
+
 static bool refuse_value(const char *name, const char *wanted, PyObject *value) {
     PyErr_Clear();
     PyErr_Format(PyExc_ValueError, "%s must be %s, not %R", name, wanted, value);
@@ -39,24 +42,18 @@ static bool take_real(const char *name, PyObject *value, bool is_positive, doubl
            refuse_value(name, is_positive ? "a number above 0" : "a finite number", value);
 }
 
-static bool take_side(const char *name, PyObject *value, thaw_side *side) {
+/* Sets the place of the value among two words. */
+static bool take_either(const char *name, PyObject *value, const char *const words[2], int *place) {
     const char *text = NULL;
     if (!take_text(name, value, &text)) {
         return false;
     }
-    *side = strcmp(text, "users") == 0 ? THAW_USERS : THAW_ITEMS;
-    return *side == THAW_USERS || strcmp(text, "items") == 0 ||
-           refuse_value(name, "'users' or 'items'", value);
-}
-
-static bool take_device(const char *name, PyObject *value, thaw_device *device) {
-    const char *text = NULL;
-    if (!take_text(name, value, &text)) {
-        return false;
+    *place = strcmp(text, words[0]) != 0;
+    if (strcmp(text, words[*place]) != 0) {
+        PyErr_Format(PyExc_ValueError, "%s must be '%s' or '%s', not %R", name, words[0], words[1],
+                     value);
     }
-    *device = strcmp(text, "cuda") == 0 ? THAW_ON_CUDA : THAW_ON_CPU;
-    return *device == THAW_ON_CUDA || strcmp(text, "cpu") == 0 ||
-           refuse_value(name, "'cpu' or 'cuda'", value);
+    return !PyErr_Occurred();
 }
 
 static bool take_path(call *self, PyObject *value, const char **path) {
@@ -114,7 +111,7 @@ static bool take_field(call *self, const field *wanted, PyObject *value, void *p
         *(bool *)place = PyObject_IsTrue(value) > 0;
         return !PyErr_Occurred();
     case FIELD_SIDE:
-        return take_side(name, value, place);
+        return take_either(name, value, sides, place);
     case FIELD_SEED:
         return take_seed(self, name, value, place);
     case FIELD_COUNT:
@@ -155,7 +152,7 @@ static bool take_common(call *self, const char *name, PyObject *value) {
         return is_taken;
     }
     if (strcmp(name, "device") == 0) {
-        return value == Py_None || take_device(name, value, &self->context.device);
+        return value == Py_None || take_either(name, value, devices, (int *)&self->context.device);
     }
     PyErr_Format(PyExc_TypeError, "got an unexpected keyword argument '%s'", name);
     return false;

@@ -18,7 +18,7 @@ typedef enum field_type {
     FIELD_PATH,     /* const char * */
     FIELD_ID,       /* const char * */
     FIELD_TEXTS,    /* thaw_strings, from a str or many */
-    FIELD_IDS,      /* thaw_strings, from a list of ids or a pair of a table and its column */
+    FIELD_IDS, /* thaw_strings, from a list, a memoryview of int64s, or a table and its column */
     FIELD_INTEGERS, /* thaw_integers, from an int or many */
     FIELD_BUFFER,   /* a `buffer` */
     FIELD_FRAME,    /* const thaw_frame * */

@@ -2,7 +2,6 @@
 #include "module.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct arguments {
     const thaw_table *table;
@@ -94,7 +93,11 @@ static bool copy_integers(const thaw_table *table, int column, int64_t *cells) {
         if (!text || !is_integer(text, SAFE_DIGITS)) {
             return false;
         }
-        cells[row] = strtoll(text, NULL, 10);
+        int64_t size = 0; /* read here, since strtoll takes several times as long */
+        for (const char *digit = text + (*text == '-'); *digit; digit++) {
+            size = 10 * size + (*digit - '0');
+        }
+        cells[row] = *text == '-' ? -size : size;
     }
     return true;
 }

@@ -66,14 +66,8 @@ static bool take_table_column(call *self, PyObject *pair, thaw_strings *ids) {
 
 enum { INTEGER_ROOM = sizeof "-9223372036854775808" };
 
-/* Writes an int of 64 bits at the end of the room, several times faster than str() or snprintf.
- * NULL for any other value. */
-static const char *write_integer(PyObject *value, char room[INTEGER_ROOM]) {
-    int overflow = !PyLong_CheckExact(value);
-    long long number = overflow ? 0 : PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (overflow) {
-        return NULL;
-    }
+/* Writes at the end of the room, several times faster than str() or snprintf. */
+static const char *write_integer(int64_t number, char room[INTEGER_ROOM]) {
     char *text = room + INTEGER_ROOM - 1;
     *text = '\0';
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
@@ -87,9 +81,32 @@ static const char *write_integer(PyObject *value, char room[INTEGER_ROOM]) {
     return text;
 }
 
+/* Equal ids mostly share one text, which the library then reads only once. */
+static bool take_integer_ids(call *self, PyObject *value, thaw_strings *ids) {
+    enum { REMEMBERED = 4096 };
+    buffer taken = {0};
+    int64_t count = take_buffer(self, value, &taken) ? taken.size / (int64_t)sizeof(int64_t) : -1;
+    const char **texts = count >= 0 ? call_allocate(self, count, sizeof *texts) : NULL;
+    char *room = texts ? call_allocate(self, count, INTEGER_ROOM) : NULL;
+    const int64_t *numbers = taken.bytes;
+    int64_t latest[REMEMBERED] = {0};
+    for (int64_t at = 0, written = 0; room && at < count; at++) {
+        int64_t *same = &latest[(uint64_t)numbers[at] % REMEMBERED];
+        bool is_repeat = at > 0 && numbers[*same] == numbers[at];
+        texts[at] =
+            is_repeat ? texts[*same] : write_integer(numbers[at], room + written++ * INTEGER_ROOM);
+        *same = at;
+    }
+    *ids = (thaw_strings){texts, count};
+    return room != NULL;
+}
+
 bool take_ids(call *self, const char *name, PyObject *value, thaw_strings *ids) {
     if (PyTuple_Check(value)) {
         return take_table_column(self, value, ids);
+    }
+    if (PyMemoryView_Check(value)) {
+        return take_integer_ids(self, value, ids);
     }
     PyObject *all = take_tuple(self, value);
     const char **texts = all ? call_allocate(self, PyTuple_Size(all), sizeof *texts) : NULL;
@@ -97,7 +114,9 @@ bool take_ids(call *self, const char *name, PyObject *value, thaw_strings *ids) 
     *ids = (thaw_strings){texts, room ? PyTuple_Size(all) : 0};
     for (int64_t at = 0; room && at < ids->count; at++) {
         PyObject *id = PyTuple_GetItem(all, at);
-        texts[at] = write_integer(id, room + at * INTEGER_ROOM);
+        int overflow = !PyLong_CheckExact(id);
+        int64_t number = overflow ? 0 : PyLong_AsLongLongAndOverflow(id, &overflow);
+        texts[at] = overflow ? NULL : write_integer(number, room + at * INTEGER_ROOM);
         if (!texts[at] && !take_id(self, name, id, &texts[at])) {
             return false;
         }

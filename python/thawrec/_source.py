@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from typing import Any, Unpack
 from uuid import UUID
 
+import numpy as np
+
 from . import _core
 from ._frames import Foreign, first_cell, frame_of, is_pandas, is_sparse
 from ._text import spell_options
@@ -147,6 +149,25 @@ def id_list(ids: Foreign) -> list[object]:
             ids = getattr(ids, method)()
             break
     return list(ids) if is_many(ids) else [ids]
+
+
+def packed_ids(ids: Foreign) -> list[object] | memoryview:
+    """For the extension, which reads an array of integers without making an int of each."""
+    dtype = getattr(ids, "dtype", None)
+    is_plain = isinstance(dtype, np.dtype) and not isinstance(ids, np.ma.MaskedArray)
+    if is_plain and ids.ndim == 1 and ids.dtype.kind in "iu" and np.can_cast(ids.dtype, np.int64):
+        return np.array(ids, np.int64).data
+    return id_list(ids)
+
+
+def paired_ids(user: Foreign, item: Foreign) -> tuple[object, object]:
+    """Equally many users and items, for the extension. A lone id goes with each of the others."""
+    users, items = packed_ids(user), packed_ids(item)
+    users = users if is_many(user) else [*users] * len(items)
+    items = items if is_many(item) else [*items] * len(users)
+    if len(users) != len(items):
+        raise ValueError(f"there are {len(users)} users but {len(items)} items")
+    return users, items
 
 
 def is_many(ids: object) -> bool:

@@ -8,7 +8,7 @@ from . import _core
 from ._extra import Extra, gather, snapshot, take_extra
 from ._frames import Foreign
 from ._history import add_attributes, add_history, own_history
-from ._source import Reader, id_list, is_many
+from ._source import Reader, id_list, paired_ids
 from ._table import Table
 from ._types import (
     Data,
@@ -232,16 +232,14 @@ class View:
         as in `recommend`.
         """
         reader = Reader(options)
-        asked: object = None
+        asked = None
         if item is None:
             users, items = reader.pairs("pairs", user)
         else:
-            asked = users = id_list(VISITOR if user is None else user)
-            items = id_list(item)
-            users = users if is_many(user) else users * len(items)
-            items = items if is_many(item) else items * len(users)
-            if len(users) != len(items):
-                raise ValueError(f"there are {len(users)} users but {len(items)} items")
+            user = VISITOR if user is None else user
+            users, items = paired_ids(user, item)
+            if history is not None or attributes is not None:
+                asked = id_list(user)
         view = self._view_for(RECOMMEND, reader, asked, (history, attributes))
         table = _core.predict(view=view, users=users, items=items, **reader.others)
         return Table(table, self._id_types)

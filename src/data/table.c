@@ -40,6 +40,12 @@ thaw_status table_begin(thaw_context *context, arena *memory, const heading *col
     return THAW_OK;
 }
 
+thaw_status table_keep_text(thaw_context *context, thaw_table *table, const char *text,
+                            int64_t *code) {
+    *code = table->strings.count;
+    return texts_add(context, table->memory, &table->strings, text);
+}
+
 static bool repeats_above(const thaw_table *table, int at, const char *text) {
     if (table->columns[at].is_steady) {
         return text == table->last_given[at];
@@ -55,8 +61,7 @@ static thaw_status store_text(thaw_context *context, thaw_table *table, int at, 
         return THAW_OK;
     }
     table->last_given[at] = text;
-    stored->text = table->strings.count;
-    return texts_add(context, table->memory, &table->strings, text);
+    return table_keep_text(context, table, text, &stored->text);
 }
 
 thaw_status table_add_row(thaw_context *context, thaw_table *table, const cell *cells) {
@@ -64,7 +69,9 @@ thaw_status table_add_row(thaw_context *context, thaw_table *table, const cell *
     stored_cell *row = table->cells + table->rows * table->column_count;
     for (int at = 0; at < table->column_count; at++) {
         cell given = cells[table->source[at]];
-        if (table->columns[at].type == THAW_TEXT) {
+        if (table->columns[at].is_coded) {
+            row[at].text = given.code;
+        } else if (table->columns[at].type == THAW_TEXT) {
             TRY(store_text(context, table, at, given.text ? given.text : "", &row[at]));
         } else {
             row[at].number = given.number;

@@ -104,6 +104,45 @@ thaw_status names_add_all(thaw_context *context, arena *memory, names *dictionar
     return THAW_OK;
 }
 
+enum { MOST_REMEMBERED = 1 << 14, REMEMBERED_AT_ONCE = 1 << 18 };
+
+/* At most REMEMBERED_AT_ONCE. Only the strings whose address was not seen lately are read. */
+static thaw_status add_by_address(thaw_context *context, arena *memory, names *dictionary,
+                                  thaw_strings added, int32_t *indices) {
+    SCRATCH(scratch);
+    uint64_t slots = (uint64_t)MIN(added.count, MOST_REMEMBERED);
+    int32_t *latest = NULL; /* by a hash of the address: a place in `unseen` */
+    const char **unseen = NULL;
+    int32_t *found = NULL;
+    int32_t count = 0;
+    ALLOCATE(context, &scratch, latest, (int64_t)slots);
+    ALLOCATE_UNSET(context, &scratch, unseen, added.count);
+    ALLOCATE_UNSET(context, &scratch, found, added.count);
+    for (int64_t at = 0; at < added.count; at++) {
+        uint64_t hash = (uintptr_t)added.at[at] * 0x9e3779b97f4a7c15U >> 32;
+        int32_t *place = &latest[hash * slots >> 32];
+        if (count == 0 || unseen[*place] != added.at[at]) {
+            *place = count;
+            unseen[count++] = added.at[at];
+        }
+        indices[at] = *place;
+    }
+    TRY(names_add_all(context, memory, dictionary, (thaw_strings){unseen, count}, found));
+    for (int64_t at = 0; at < added.count; at++) {
+        indices[at] = found[indices[at]];
+    }
+    return THAW_OK;
+}
+
+thaw_status names_add_repeated(thaw_context *context, arena *memory, names *dictionary,
+                               thaw_strings added, int32_t *indices) {
+    for (int64_t first = 0; first < added.count; first += REMEMBERED_AT_ONCE) {
+        thaw_strings some = {added.at + first, MIN(REMEMBERED_AT_ONCE, added.count - first)};
+        TRY(add_by_address(context, memory, dictionary, some, indices + first));
+    }
+    return THAW_OK;
+}
+
 thaw_status names_copy(thaw_context *context, arena *memory, const names *from, names *to) {
     for (int32_t at = 0; at < names_count(from); at++) {
         int32_t index = 0;

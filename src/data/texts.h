@@ -48,6 +48,10 @@ THAW_CHECKED thaw_status names_add(thaw_context *context, arena *memory, names *
 THAW_CHECKED thaw_status names_add_all(thaw_context *context, arena *memory, names *dictionary,
                                        thaw_strings added, int32_t *indices);
 
+/* names_add_all for strings of which many may be at the same address, as the ids of pairs are. */
+THAW_CHECKED thaw_status names_add_repeated(thaw_context *context, arena *memory, names *dictionary,
+                                            thaw_strings added, int32_t *indices);
+
 /* Adds every name of `from`, in order. */
 THAW_CHECKED thaw_status names_copy(thaw_context *context, arena *memory, const names *from,
                                     names *to);

@@ -233,3 +233,17 @@ def test_the_registry(thaw, csv):
     assert "bcdcor" in thawrec.measures()["measure"]
     assert "kfold" in thawrec.splits()["split"]
     assert thaw("--version").stdout.split()[-1] == thawrec.__version__
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64, np.uint32, np.uint64, ">i8"])
+def test_arrays_of_integers_are_the_ids_that_they_spell(dtype):
+    rows = [(user, item, 1 + (user + item) % 5) for user in range(9) for item in range(user + 1)]
+    model = thawrec.train(rows, "bias")
+    users, items = [3, 0, 3, 100, 8, 0], [1, 1, 2, 0, 77, 1]
+    if np.can_cast(np.int64, dtype):
+        users[1], users[3], items[2] = 3 + 4096, -(2**63), 1 - 4096
+    expected = model.predict(list(map(str, users)), list(map(str, items)))
+    spaced = np.array(users, dtype).repeat(2)[::2]
+    assert model.predict(spaced, np.array(items, dtype)) == expected
+    assert model.predict(3, np.array(items, dtype)) == model.predict(3, items)
+    assert len(model.predict(spaced[:0], spaced[:0])) == 0

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { AT_ONCE = 256 }; /* items */
+
 void factors_score(const factor_scorer *self, float *scores) {
     dense items = self->shared.sides[THAW_ITEMS].factors;
     self->shared.kernel->score_rows(items, NULL, items.rows, self->vector, scores);
@@ -11,7 +13,6 @@ void factors_score(const factor_scorer *self, float *scores) {
 /* Ordering by predicted rating favours obscure items, so ratings give the chance of liking, and
  * popularity the chance of coming to the item at all. */
 static void weigh_by_chance(const factor_scorer *self, sparse_row items, float *scores) {
-    enum { AT_ONCE = 256 };
     const factor_model *model = self->shared.model;
     const baseline *base = self->shared.catalogue->base;
     float bar = (float)((base->liked_from - model->mean) / model->scale);
@@ -61,15 +62,22 @@ void factors_predict(void *scorer, const profile *user, prediction *ratings, int
     const factor_model *model = self->shared.model;
     const factor_side *items = &self->shared.sides[THAW_ITEMS];
     factors_embed(self, THAW_USERS, user, true);
-    for (prediction *one = ratings; one < ratings + count; one++) {
-        float standard = NAN;
-        if (!model->is_implicit) {
-            self->shared.kernel->score_rows(items->factors, &one->item, 1, self->vector, &standard);
+    basis of_user = profile_basis(user);
+    for (int64_t first = 0; first < count; first += AT_ONCE) {
+        prediction *some = ratings + first;
+        int32_t size = (int32_t)MIN(AT_ONCE, count - first);
+        int32_t rows[AT_ONCE];
+        float standard[AT_ONCE];
+        for (int32_t at = 0; at < size; at++) {
+            rows[at] = some[at].item;
         }
-        one->rating = model->mean + model->scale * standard;
-        one->margin = NINETY_PERCENT * model->scale *
-                      sqrt((double)self->noise + self->doubt + items->doubt[one->item]);
-        one->basis = basis_for(self->shared.catalogue, user, one->item);
+        self->shared.kernel->score_rows(items->factors, rows, size, self->vector, standard);
+        for (int32_t at = 0; at < size; at++) {
+            some[at].rating = model->is_implicit ? NAN : model->mean + model->scale * standard[at];
+            some[at].margin = NINETY_PERCENT * model->scale *
+                              sqrt((double)self->noise + self->doubt + items->doubt[rows[at]]);
+            some[at].basis = listed_basis(self->shared.catalogue, of_user, rows[at]);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ import random
 import runpy
 
 import pytest
-from workshop import ROOT, Workshop, is_even, two_camps
+from workshop import ROOT, Workshop, is_even, settings, two_camps
 
 
 def figures(thaw, *arguments):
@@ -56,11 +56,19 @@ def test_short_lists_are_the_head_of_the_whole_ranking(thaw, long_catalogue, rul
     assert short == same
 
 
-def test_similar_items_are_the_head_of_the_whole_ranking(thaw, long_catalogue):
-    askers = [word for at in range(0, 1000, 90) for word in ("--item", f"i{at}")]
-    words = ("similar", long_catalogue[0][0], "--items", long_catalogue[1], *askers)
-    whole = thaw.rows(*words, "-n", 1000)
-    assert thaw.rows(*words) == [row for row in whole if int(row["rank"]) <= 10]
+@pytest.mark.parametrize("model", ["auto", "ials"])
+def test_screened_similar_items_are_the_head_of_the_whole_ranking(thaw, tmp_path, model):
+    shop, stream = Workshop(thaw, tmp_path, model), random.Random(3)
+    items = [(f"i{at}", f"g{at % 7}", f"m{stream.randrange(150)}") for at in range(100, 2500)]
+    old, every = (shop.write(rows, ["item", "genre", "maker"]) for rows in (items[:2200], items))
+    rows = [(f"u{stream.randrange(60)}", f"i{stream.randrange(2200)}") for _ in range(5000)]
+    shop.train(rows, "--items", old, *settings("rehearsals=1" if model == "auto" else "sweeps=3"))
+    words = ["--items", every, "--item", "nothing"]
+    words += [word for at in range(0, 2500, 245) for word in ("--item", f"i{at}")]
+    for rules in ([], ["--where", "genre==g3"]):
+        whole = shop.ask("similar", *words, *rules, "-n", 5000)
+        head = [row for row in whole if int(row["rank"]) <= 10]
+        assert shop.ask("similar", *words, *rules) == head
 
 
 def head_and_list(thaw, *words):

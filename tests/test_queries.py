@@ -207,3 +207,13 @@ def test_eases_audience_has_the_scores_of_the_lists_in_a_long_catalogue(thaw, tm
             listed = shop.ask("recommend", "--user", row["user"], "-n", 5000, *history)
             same = next(entry for entry in listed if entry["item"] == item)
             assert (row["score"], row["basis"]) == (same["score"], same["basis"])
+
+
+def test_a_diverse_list_avoids_a_twin_in_a_long_catalogue(thaw, tmp_path):
+    """There the candidates' histories are compared one by one."""
+    shop = Workshop(thaw, tmp_path, "popular")
+    fans = {"first": range(6), "twin": range(5), "other": range(10, 14)}
+    rows = [(f"u{user}", item) for item, users in fans.items() for user in users]
+    shop.train(rows + [(f"v{at}", f"i{at}") for at in range(400)])
+    assert shop.items("-n", 2) == ["first", "twin"]
+    assert shop.items("-n", 2, "--diversity", 0.3) == ["first", "other"]

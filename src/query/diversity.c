@@ -39,20 +39,32 @@ static const float *likeness_to_all(diversifier *self, const profile *item) {
     return row.score;
 }
 
+/* Whether reading the pool's histories for each choice is quicker than a row for every item. Only
+ * the entries that every length has count, so that a longer list compares in the same way. */
+static bool has_short_histories(const diversifier *self, const list_entry *pool, int32_t count) {
+    const catalogue *items = &self->compare.shared->view->extended->items;
+    int64_t raters = 0;
+    for (int32_t at = 0; at < MIN(count, LEAST_POOL); at++) {
+        raters += items->base->raters[pool[at].index];
+    }
+    return 2 * raters < items->count;
+}
+
 /* Brings `nearest` up to date for the entries after the one just chosen. */
 static void compare_with_choice(diversifier *self, const list_entry *pool, int32_t count,
                                 int32_t place) {
     const thaw_view *view = self->compare.shared->view;
     profile item = view_profile(view, THAW_ITEMS, view_id(view, THAW_ITEMS, pool[place].index));
-    const float *to_all = self->rows ? likeness_to_all(self, &item) : NULL;
+    const float *to_all = self->uses_rows ? likeness_to_all(self, &item) : NULL;
     sparse_row rest = {count - place - 1, self->pool_items};
     for (int32_t at = 0; at < rest.count; at++) {
         self->pool_items[at] = pool[place + 1 + at].index;
-        self->likenesses.score[at] = to_all ? to_all[rest.index[at]] : NAN;
+    }
+    for (int32_t at = 0; to_all && at < rest.count; at++) {
+        self->likenesses.score[at] = to_all[rest.index[at]];
     }
     if (!to_all) {
-        view->model->kind->similar_some(self->compare.scorer, THAW_ITEMS, &item, rest,
-                                        &self->likenesses);
+        likeness_score_some(&self->compare, &item, rest, &self->likenesses);
     }
     float *nearest = self->nearest + place + 1;
     for (int32_t at = 0; at < rest.count; at++) {
@@ -70,6 +82,7 @@ void diversify(diversifier *self, list_entry *pool, int32_t count, int32_t lengt
         pool[at].score = 1 - log(1 + at) / log(1 + MIN(count, LEAST_POOL));
         self->nearest[at] = 0;
     }
+    self->uses_rows = self->rows && !has_short_histories(self, pool, count);
     for (int32_t place = 0; place < length; place++) {
         int32_t chosen = place;
         for (int32_t at = place; at < MIN(count, diversity_pool(place + 1)); at++) {

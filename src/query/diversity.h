@@ -11,8 +11,10 @@ typedef struct diversifier {
     ranking likenesses; /* of the pool to the latest choice */
     int32_t *pool_items;
     float *nearest; /* for each entry of the pool: its likeness to the closest one chosen */
-    /* A model without `similar_some` compares an item with every other. Lists share their popular
-     * items, so a call keeps those rows while there is room. The last row is for the rest. */
+    /* A model without `similar_some` compares histories. Where the pool's are long, it is quicker
+     * to compare an item with every other. Lists share their popular items, so a call keeps those
+     * rows while there is room. The last row is for the rest. */
+    bool uses_rows; /* for this list */
     float *rows;
     int32_t last_row;
     int32_t rows_used;

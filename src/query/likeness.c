@@ -29,6 +29,7 @@ static thaw_status index_histories(thaw_context *context, const thaw_model *mode
 thaw_status likeness_open(thaw_context *context, const thaw_view *view, thaw_side side,
                           int64_t wanted, likeness *opened) {
     *opened = (likeness){.view = view, .side = side};
+    TRY(kernels_choose(context, &opened->kernel));
     if (side == THAW_USERS || !view->model->kind->similar_some) {
         TRY(check_every_user(context, view->data));
     }
@@ -68,6 +69,25 @@ thaw_status likeness_begin(thaw_context *context, arena *memory, const likeness 
     return searcher_open(context, memory, shared->index, &self->search);
 }
 
+static sparse_row history_of(const likeness *shared, const profile *asker) {
+    return shared->side == THAW_ITEMS && !asker->is_newcomer
+               ? row_of(&shared->rows, asker->index)
+               : row_below(asker->history, shared->rows.columns);
+}
+
+void likeness_score_some(likeness_scorer *self, const profile *asker, sparse_row others,
+                         ranking *scores) {
+    const likeness *shared = self->shared;
+    for (int32_t at = 0; at < others.count; at++) {
+        scores->score[at] = NAN;
+    }
+    if (shared->index) {
+        search_some(self->search, history_of(shared, asker), others, scores->score);
+    } else {
+        shared->view->model->kind->similar_some(self->scorer, shared->side, asker, others, scores);
+    }
+}
+
 void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores) {
     const likeness *shared = self->shared;
     int32_t count = view_count(shared->view, shared->side);
@@ -89,9 +109,7 @@ void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores
         return;
     }
     bool is_trained = asker->index >= 0 && asker->index < shared->rows.rows;
-    sparse_row history = shared->side == THAW_ITEMS && !asker->is_newcomer
-                             ? row_of(&shared->rows, asker->index)
-                             : row_below(asker->history, shared->rows.columns);
+    sparse_row history = history_of(shared, asker);
     if (shared->wanted == shared->rows.rows) {
         search_every(self->search, history, is_trained ? asker->index : -1, scores->score);
         return;

@@ -1,11 +1,13 @@
 /* How alike two users or two items are, as the model sees them. */
 #pragma once
 
+#include "kernel/kernels.h"
 #include "query/view.h"
 
 typedef struct likeness {
     const thaw_view *view;
     thaw_side side;
+    const kernels *kernel;
     /* For a model that has no notion of its own, histories are compared: */
     sparse rows;
     search *index;
@@ -34,3 +36,7 @@ THAW_CHECKED thaw_status likeness_begin(thaw_context *context, arena *memory,
 
 /* Scores the whole side; NaN where nothing can be said. */
 void likeness_score(likeness_scorer *self, const profile *asker, ranking *scores);
+
+/* The same for these others alone, in their order. The asker is scored like any other. */
+void likeness_score_some(likeness_scorer *self, const profile *asker, sparse_row others,
+                         ranking *scores);

@@ -3,8 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-enum { FOUND_AT_ONCE = 16 }; /* before the bar is raised */
-
 /* Offers [first, end) by `scores`; with `only_nan`, just those for which it holds NaN. */
 static void offer_range(const selection *rules, const float *scores, const float *only_nan,
                         int32_t first, int32_t end, best *kept) {

@@ -4,6 +4,8 @@
 #include "kernel/kernels.h"
 #include "query/view.h"
 
+enum { FOUND_AT_ONCE = 16 }; /* hopefuls, before their bar is raised */
+
 typedef struct list_entry {
     int32_t index;
     basis basis;

@@ -22,19 +22,22 @@ static void score(const list_source *source, void *scorer, const profile *asker,
     }
 }
 
-static void offer_tile(const thaw_view *view, void *scorer, sparse_row tile, shortlist *list) {
+static void offer_tile(likeness_scorer *self, sparse_row tile, shortlist *list) {
     float scores[TILE_ITEMS];
     uint8_t bases[TILE_ITEMS];
-    for (int32_t at = 0; at < TILE_ITEMS; at++) {
+    for (int32_t at = tile.count; at < dense_stride(tile.count); at++) {
         scores[at] = NAN;
     }
-    float bar = shortlist_bar(list);
-    view->model->kind->similar_some(scorer, THAW_ITEMS, &list->user, tile,
-                                    &(ranking){scores, bases, .bar = bar});
-    for (int32_t at = 0; at < tile.count; at++) {
-        if (scores[at] >= bar && tile.index[at] != list->user.index) {
-            scored item = {scores[at], tile.index[at], bases[at]};
-            shortlist_offer(list, &view->extended->items, item);
+    likeness_score_some(self, &list->user, tile, &(ranking){scores, bases});
+    for (int32_t next = 0; next < tile.count;) {
+        int32_t places[FOUND_AT_ONCE + 16];
+        hopefuls found = {scores, shortlist_bar(list), places, FOUND_AT_ONCE};
+        next = self->shared->kernel->find_hopefuls(&found, next, tile.count);
+        for (const int32_t *at = places; at < places + found.count; at++) {
+            if (tile.index[*at] != list->user.index) {
+                scored item = {scores[*at], tile.index[*at], bases[*at]};
+                shortlist_offer(list, &self->shared->view->extended->items, item);
+            }
         }
     }
 }
@@ -54,7 +57,7 @@ static void find_nearest(const list_source *source, void *scorer, shortlist *lis
             indices[at] = first + at;
         }
         for (shortlist *list = lists; list < lists + count; list++) {
-            offer_tile(source->view, own, tile, list);
+            offer_tile(scorer, tile, list);
         }
     }
 }

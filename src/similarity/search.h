@@ -101,6 +101,10 @@ void search_nearest(searcher *self, sparse_row query, int32_t except, best *near
 /* Sets scores[row] for each such neighbour that shares an entry with the vector. */
 void search_every(searcher *self, sparse_row query, int32_t except, float *scores);
 
+/* search_every within rounding, for these rows alone: sets scores[k] for the kth. It reads each of
+ * them, and passes over indices beyond the matrix. */
+void search_some(searcher *self, sparse_row query, sparse_row rows, float *scores);
+
 /* The similarity of row `b` to a vector, whatever `min_overlap` is, or NaN where it is undefined.
  * Allocates nothing. */
 scored search_pair(searcher *self, sparse_row query, int32_t b);

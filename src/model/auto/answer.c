@@ -1,4 +1,4 @@
-/* `auto`'s working memory, ratings, reasons and neighbours. */
+/* `auto`'s working memory, ratings and reasons. */
 #include "model/auto/auto.h"
 #include "model/auto/rehearsal.h"
 
@@ -60,47 +60,4 @@ void auto_predict(void *scorer, const profile *user, prediction *ratings, int64_
 
 void auto_explain(void *scorer, const profile *user, int32_t item, reason *why) {
     factors_explain(((auto_scorer *)scorer)->reader.habits, user, item, why);
-}
-
-/* `a` is spread over all the features, and has unit length. */
-static float feature_cosine(const float *a, sparse_row b) {
-    double dot = 0;
-    double squares = 0;
-    for (int32_t at = 0; at < b.count; at++) {
-        dot += a[b.index[at]] * value_at(b, at);
-        squares += value_at(b, at) * value_at(b, at);
-    }
-    return dot != 0 ? (float)(dot / sqrt(squares)) : 0;
-}
-
-/* Items are alike by who comes to them, and the less history they have, the more by attributes. */
-void auto_similar_some(void *scorer, thaw_side side, const profile *asker, sparse_row others,
-                       ranking *scores) {
-    const auto_scorer *self = scorer;
-    const signal_source *source = &self->shared->source;
-    factors_similar_some(self->reader.habits, side, asker, others, scores);
-    if (side != THAW_ITEMS || asker->index < 0) {
-        return;
-    }
-    const sparse_row *features = source->content.features;
-    const float *scarcity = dense_row(source->item_signals, SIGNAL_SCARCITY);
-    sparse_row own = features[asker->index];
-    float *spread = self->reader.content.taste;
-    double squares = 1e-30;
-    for (int32_t at = 0; at < own.count; at++) {
-        squares += value_at(own, at) * value_at(own, at);
-    }
-    add_sparse_row(own, (float)(1 / sqrt(squares)), spread);
-    for (int32_t at = 0; own.count && at < others.count; at++) {
-        int32_t item = item_at(others, at);
-        float share = 0.15F + 0.5F * MAX(scarcity[asker->index], scarcity[item]);
-        float *score = &scores->score[at];
-        float most = *score + share * ((float)ROUNDING_ROOM - *score);
-        if (scores->bar <= 0 || most >= scores->bar) {
-            *score += share * (feature_cosine(spread, features[item]) - *score);
-        }
-    }
-    for (int32_t at = 0; at < own.count; at++) {
-        spread[own.index[at]] = 0;
-    }
 }

@@ -228,6 +228,7 @@ const model_kind auto_kind = {
     .predict = auto_predict,
     .explain = auto_explain,
     .similar_some = auto_similar_some,
+    .shortlist_similar = auto_shortlist_similar,
     .uses_times = uses_times,
     .embeddings = embeddings,
 };

@@ -58,3 +58,4 @@ void auto_predict(void *scorer, const profile *user, prediction *ratings, int64_
 void auto_explain(void *scorer, const profile *user, int32_t item, reason *why);
 void auto_similar_some(void *scorer, thaw_side side, const profile *asker, sparse_row others,
                        ranking *scores);
+bool auto_shortlist_similar(void *scorer, shortlist *lists, int32_t count);

@@ -169,6 +169,17 @@ typedef enum thaw_mark {
 THAW_API THAW_CHECKED thaw_status thaw_data_add_id(thaw_context *context, thaw_data *data,
                                                    thaw_side side, const char *id, int marks);
 
+/* These make a kind of event or an attribute's name known to a view although the data has none, so
+ * that a request may name it. */
+THAW_API THAW_CHECKED thaw_status thaw_data_add_kind(thaw_context *context, thaw_data *data,
+                                                     const char *event);
+THAW_API THAW_CHECKED thaw_status thaw_data_add_attribute_name(thaw_context *context,
+                                                               thaw_data *data, thaw_side side,
+                                                               const char *name);
+
+/* How well an attribute of this name serves as a title; 0 if it does not. Lists show the best. */
+THAW_API int thaw_title_merit(const char *name);
+
 /* A kind of event as models spell it, so that "Add to cart" and "add_to_cart" are one. */
 typedef struct thaw_kind {
     char name[65];

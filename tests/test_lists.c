@@ -93,6 +93,33 @@ static void check_without_titles(const thaw_view *view) {
     thaw_table_free(without);
 }
 
+/* The number of rows, or -1 if the request is refused. */
+static int64_t count_listed(const thaw_model *model, const thaw_data *extra,
+                            thaw_list_request request) {
+    thaw_view *view = NULL;
+    thaw_table *lists = NULL;
+    assert_ok(thaw_view_open(test_context, model, extra, &view));
+    thaw_status status = thaw_recommend(test_context, view, &request, &lists);
+    int64_t rows = status == THAW_OK ? thaw_table_rows(lists) : -1;
+    thaw_table_free(lists);
+    thaw_view_free(view);
+    return rows;
+}
+
+static void check_declared_names(const thaw_model *model) {
+    thaw_list_request by_kind = {users, 1, .exclude_events = {(const char *[]){"Wave at"}, 1}};
+    thaw_list_request by_mood = {users, 1, .where = {(const char *[]){"mood==calm"}, 1}};
+    thaw_data *extra = NULL;
+    assert_ok(thaw_data_new(test_context, &extra));
+    assert_int_equal(count_listed(model, extra, by_mood), -1);
+    assert_ok(thaw_data_add_attribute_name(test_context, extra, THAW_ITEMS, "mood"));
+    assert_int_equal(count_listed(model, extra, by_mood), 0);
+    assert_int_equal(count_listed(model, extra, by_kind), -1);
+    assert_ok(thaw_data_add_kind(test_context, extra, "wave_at"));
+    assert_int_equal(count_listed(model, extra, by_kind), users.count);
+    thaw_data_free(extra);
+}
+
 static void check_model(const thaw_model *model) {
     thaw_view *views[2] = {NULL};
     assert_ok(thaw_view_open(test_context, model, NULL, &views[0]));
@@ -116,6 +143,7 @@ static void every_model_agrees_with_itself(void **state) {
             thaw_train_options options = {(*kind)->name, job_settings(*kind)};
             assert_ok(thaw_train(test_context, data, &options, &model));
             check_model(model);
+            check_declared_names(model);
             thaw_model_free(model);
         }
         thaw_data_free(data);

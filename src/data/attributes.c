@@ -1,5 +1,6 @@
 #include "data/attributes.h"
 
+#include "base/numbers.h"
 #include "base/sort.h"
 
 #include <stdlib.h>
@@ -24,17 +25,21 @@ int32_t find_column(const names *columns, const char *name) {
     return found;
 }
 
-int32_t find_title_column(const names *columns) {
-    static const char *const usual[] = {"title movietitle booktitle itemtitle producttitle",
-                                        "name itemname productname displayname"};
-    for (int choice = 0; choice < 2; choice++) {
-        for (int32_t column = 0; column < names_count(columns); column++) {
-            if (is_listed(name_at(columns, column), usual[choice])) {
-                return column;
-            }
-        }
+int thaw_title_merit(const char *name) {
+    if (is_listed(name, "title movietitle booktitle itemtitle producttitle")) {
+        return 2;
     }
-    return -1;
+    return is_listed(name, "name itemname productname displayname");
+}
+
+int32_t find_title_column(const names *columns) {
+    int32_t found = -1;
+    for (int32_t column = 0, most = 0; column < names_count(columns); column++) {
+        int merit = thaw_title_merit(name_at(columns, column));
+        found = merit > most ? column : found;
+        most = MAX(most, merit);
+    }
+    return found;
 }
 
 static thaw_status number_columns(thaw_context *context, arena *memory, const names *arrived,

@@ -98,6 +98,11 @@ thaw_status log_add_kind(thaw_context *context, thaw_data *data, const char *kin
     return names_add(context, &data->memory, &data->kinds, folded.text, index);
 }
 
+thaw_status thaw_data_add_kind(thaw_context *context, thaw_data *data, const char *event) {
+    int32_t index = 0;
+    return log_add_kind(context, data, event, &index);
+}
+
 thaw_status log_reserve(thaw_context *context, thaw_data *data, int64_t more, bool with_times) {
     int64_t count = data->count + more;
     RESERVE(context, &data->index_memory, data->index[THAW_USERS], count);
@@ -145,13 +150,24 @@ thaw_status log_add_value(thaw_context *context, thaw_data *data, thaw_side side
     return texts_add(context, &data->memory, &log->values, value);
 }
 
+static thaw_status add_column(thaw_context *context, thaw_data *data, thaw_side side,
+                              const char *name, int32_t *column) {
+    if (!name || !*name || (side != THAW_USERS && side != THAW_ITEMS)) {
+        return FAIL(context, THAW_BAD_ARGUMENT, "an attribute needs a name and a side");
+    }
+    return names_add(context, &data->memory, &data->attributes[side].columns, name, column);
+}
+
+thaw_status thaw_data_add_attribute_name(thaw_context *context, thaw_data *data, thaw_side side,
+                                         const char *name) {
+    int32_t column = 0;
+    return add_column(context, data, side, name, &column);
+}
+
 thaw_status thaw_data_add_attribute(thaw_context *context, thaw_data *data, thaw_side side,
                                     const char *id, const char *name, const char *value) {
-    if (!name || !*name) {
-        return FAIL(context, THAW_BAD_ARGUMENT, "an attribute needs a name");
-    }
     attribute_entry entry = {0};
+    TRY(add_column(context, data, side, name, &entry.column));
     TRY(log_add_id(context, data, side, id, &entry.row));
-    TRY(names_add(context, &data->memory, &data->attributes[side].columns, name, &entry.column));
     return log_add_value(context, data, side, entry, value ? value : "");
 }

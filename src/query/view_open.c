@@ -217,6 +217,14 @@ static thaw_status add_both(thaw_context *context, thaw_view *view, const thaw_d
     return THAW_OK;
 }
 
+static bool is_empty(const thaw_data *extra) {
+    bool has_any = extra && names_count(&extra->kinds);
+    for (thaw_side side = THAW_USERS; extra && side <= THAW_ITEMS; side++) {
+        has_any |= names_count(&extra->ids[side]) || names_count(&extra->attributes[side].columns);
+    }
+    return !has_any;
+}
+
 /* Without a view of `items`, they are the model's and those of the extra data. */
 static thaw_status open_view(thaw_context *context, const thaw_model *model, const thaw_view *items,
                              const thaw_data *extra, thaw_view **view) {
@@ -237,9 +245,8 @@ static thaw_status open_view(thaw_context *context, const thaw_model *model, con
         made->extra[THAW_ITEMS] = items->extra[THAW_ITEMS];
     }
     arena_adopt(&made->memory, &memory);
-    bool is_empty =
-        !extra || (!names_count(&extra->ids[THAW_USERS]) && !names_count(&extra->ids[THAW_ITEMS]));
-    thaw_status status = is_empty ? THAW_OK : (items ? add_users : add_both)(context, made, extra);
+    thaw_status status =
+        is_empty(extra) ? THAW_OK : (items ? add_users : add_both)(context, made, extra);
     if (status != THAW_OK) {
         thaw_view_free(made);
         return status;
@@ -256,7 +263,8 @@ thaw_status thaw_view_open(thaw_context *context, const thaw_model *model, const
 thaw_status thaw_view_open_beside(thaw_context *context, const thaw_view *items,
                                   const thaw_data *extra, thaw_view **view) {
     *view = NULL;
-    if (extra && (extra->attributes[THAW_ITEMS].values.count || extra->marked[THAW_ITEMS])) {
+    if (extra &&
+        (names_count(&extra->attributes[THAW_ITEMS].columns) || extra->marked[THAW_ITEMS])) {
         return FAIL(context, THAW_BAD_ARGUMENT, "a view beside another cannot describe items");
     }
     return open_view(context, items->model, items, extra, view);

@@ -63,7 +63,7 @@ static bool leave_out_items_of(task *work, const char *user, question *made) {
 }
 
 /* The library refuses a kind that it has not met, and this user may lack one that others have. So
- * each that the log knows is brought along, on an item that the view leaves out. */
+ * each that the log knows is made known. */
 static bool choose_exclusions(request *asked, question *made, thaw_data *data) {
     const struct parameter_values *kinds = &asked->values[QUERY_EXCLUDE_EVENTS];
     if (kinds->count > 0) {
@@ -74,7 +74,7 @@ static bool choose_exclusions(request *asked, question *made, thaw_data *data) {
         thaw_kind kind = thaw_kind_of(kinds->at[at]);
         if (query_count(&asked->work, "SELECT 1 FROM kinds WHERE kind = ?1",
                         ARGUMENTS(TEXT(kind.name)))) {
-            gather_event(&asked->work, &(feedback){made->id, "", kind.name, .due = NAN}, data);
+            NEED(succeeds(&asked->work, thaw_data_add_kind(&asked->work.context, data, kind.name)));
         }
     }
     return !asked->work.failure;

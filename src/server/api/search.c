@@ -31,10 +31,12 @@ static const char *title_in(json_t *labels) {
     const char *name = NULL;
     json_t *value = NULL;
     const char *title = "";
+    int most = 0;
     json_object_foreach(labels, name, value) {
-        thaw_kind folded = thaw_kind_of(name);
-        bool is_title = strstr(folded.name, "title") || (!*title && strstr(folded.name, "name"));
-        title = is_title && json_is_string(value) ? json_string_value(value) : title;
+        if (json_is_string(value) && thaw_title_merit(name) > most) {
+            title = json_string_value(value);
+            most = thaw_title_merit(name);
+        }
     }
     return title;
 }

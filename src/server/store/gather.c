@@ -91,9 +91,8 @@ static bool add_item(task *work, const entity *item, void *data) {
 
 bool gather_catalogue(task *work, thaw_data *data) {
     /* So that a category can be asked for even while no item has one. */
-    const char *any = thaw_table_text(work->trained->ids[THAW_ITEMS], 0, 0);
-    return succeeds(work, thaw_data_add_attribute(&work->context, data, THAW_ITEMS, any,
-                                                  work->trained->categories, "")) &&
+    return succeeds(work, thaw_data_add_attribute_name(&work->context, data, THAW_ITEMS,
+                                                       work->trained->categories)) &&
            visit_logged_entities(work, THAW_ITEMS, NULL, add_item, data);
 }
 

@@ -32,13 +32,16 @@ static void find_dampings(const content_index *index, const float *means, sparse
                           float *dampings) {
     float counts[MOST_CONTENT_SIGNALS] = {0};
     float likenesses[MOST_CONTENT_SIGNALS] = {0};
+    uint32_t emphasised = 0; /* a bit for each signal that needs a damping */
     for (int32_t at = 0; at < own.count; at++) {
         int32_t feature = own.index[at];
+        emphasised |= (uint32_t)(index->emphasis[feature] > 0) << index->signal_of[feature];
         counts[index->signal_of[feature]]++;
         likenesses[index->signal_of[feature]] +=
             index->emphasis[feature] * means[feature] * (float)value_at(own, at);
     }
-    for (int signal = 0; signal < MOST_CONTENT_SIGNALS; signal++) {
+    for (; emphasised; emphasised &= emphasised - 1) {
+        int signal = __builtin_ctz(emphasised);
         dampings[signal] = sqrtf(sqrtf(counts[signal] + 1) / (likenesses[signal] + 1e-3F));
     }
 }
@@ -54,7 +57,7 @@ static thaw_status arrange(thaw_context *context, arena *memory, content_index *
     }
     for (int32_t item = 0; item < index->items->count; item++) {
         sparse_row own = index->features[item];
-        float dampings[MOST_CONTENT_SIGNALS];
+        float dampings[MOST_CONTENT_SIGNALS] = {0};
         find_dampings(index, means, own, dampings);
         for (int32_t at = 0; at < own.count; at++) {
             int32_t feature = own.index[at];

@@ -74,6 +74,15 @@ static void check_audiences(const thaw_view *view) {
                         thaw_table_number(whole, same, SCORE), 1e-6);
         }
     }
+    thaw_table *everyone = NULL;
+    assert_ok(
+        thaw_audience(test_context, view, &(thaw_list_request){{items.at, 1}, WHOLE}, &everyone));
+    thaw_table_free(audiences);
+    assert_ok(
+        thaw_audience(test_context, view, &(thaw_list_request){{items.at, 1}, 1}, &audiences));
+    assert_string_equal(thaw_table_text(audiences, 0, LISTED),
+                        thaw_table_text(everyone, 0, LISTED));
+    thaw_table_free(everyone);
     thaw_table_free(audiences);
     thaw_table_free(whole);
 }

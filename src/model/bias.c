@@ -84,6 +84,7 @@ static double expected_of(const bias_extension *self, const profile *user) {
 
 /* The lists go down the ranking together, and so pass over a blocked item only once. */
 static void offer_ranked(const bias_extension *self, shortlist *lists, int32_t count, span places) {
+    int32_t trained = count_of(self->items->data, THAW_ITEMS);
     shortlist *open[MOST_SHORTLISTS];
     for (int32_t at = 0; at < count; at++) {
         open[at] = &lists[at];
@@ -94,7 +95,7 @@ static void offer_ranked(const bias_extension *self, shortlist *lists, int32_t c
             continue;
         }
         for (int32_t at = count - 1; at >= 0; at--) {
-            const best *kept = places.first == 0 ? &open[at]->trained : &open[at]->added;
+            const best *kept = item.index < trained ? &open[at]->trained : &open[at]->added;
             shortlist_offer(open[at], self->items, item);
             if (kept->count == kept->capacity || item.score < shortlist_bar(open[at])) {
                 open[at] = open[--count];

@@ -15,7 +15,7 @@ typedef struct ranking {
     float *score;   /* NaN where the model has no opinion */
     uint8_t *basis; /* BASIS_POPULARITY until the model says otherwise */
     double offset;  /* added to the scores that are shown; 0 until the model says otherwise */
-    float bar;      /* if above 0, a score that is below it may be given as lower still */
+    float bar;      /* if above 0, a shown score that is below it may be made lower still */
 } ranking;
 
 typedef struct prediction {

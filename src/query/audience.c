@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_LEADERS = 1 << 16 }; /* that a thread keeps for all the items together */
+
 typedef struct audience {
     const thaw_view *view;
     names items;
@@ -13,37 +15,58 @@ typedef struct audience {
     bool excludes[MOST_KINDS];
     const uint8_t *is_blocked; /* users who need no score; NULL if all do */
     int64_t users;
-    float *scores; /* items x users */
+    int32_t length; /* of a list; 0 if there would be too many leaders */
+    float *scores;  /* items x users */
     uint8_t *bases;
 } audience;
 
+typedef struct audience_space {
+    ranker *own;
+    best *leaders; /* for each item: the best users that this thread has scored */
+} audience_space;
+
 static thaw_status begin_users(void *shared, worker *self) {
     const audience *job = shared;
-    ranker *own = NULL;
-    TRY(ranker_open(self->context, &self->memory, job->view, &own));
-    self->local = own;
-    return THAW_OK;
+    int32_t items = names_count(&job->items);
+    audience_space *space = NULL;
+    scored *room = NULL;
+    ALLOCATE(self->context, &self->memory, space, 1);
+    ALLOCATE(self->context, &self->memory, space->leaders, items);
+    ALLOCATE(self->context, &self->memory, room, (int64_t)items * job->length);
+    for (int64_t at = 0; at < items; at++) {
+        space->leaders[at] = (best){room + at * job->length, .capacity = job->length};
+    }
+    self->local = space;
+    return ranker_open(self->context, &self->memory, job->view, &space->own);
+}
+
+/* Also sets the bar for the next user: a score below it can enter no item's list. */
+static void score_user(const audience *job, const audience_space *space, int32_t index) {
+    ranking *scores = &space->own->scores;
+    sparse_row items = {names_count(&job->items), job->index_of};
+    shortlist list = {view_profile(job->view, THAW_USERS, view_id(job->view, THAW_USERS, index)),
+                      .excludes = job->excludes};
+    bool is_narrow = view_rank_some(job->view, space->own->scorer, &list.user, items, scores);
+    scores->bar = job->length ? INFINITY : 0;
+    for (int32_t at = 0; at < items.count; at++) {
+        int32_t place = is_narrow ? at : items.index[at];
+        float score = shortlist_admits(&list, items.index[at])
+                          ? (float)(scores->offset + scores->score[place])
+                          : -INFINITY;
+        job->scores[at * job->users + index] = score;
+        job->bases[at * job->users + index] = scores->basis[place];
+        if (job->length) {
+            best_offer(&space->leaders[at], (scored){isnan(score) ? -INFINITY : score, index});
+            scores->bar = MIN(scores->bar, bar_of(&space->leaders[at]));
+        }
+    }
 }
 
 static thaw_status score_users(void *shared, worker *self, int64_t first, int64_t end) {
     const audience *job = shared;
-    ranker *own = self->local;
-    sparse_row items = {names_count(&job->items), job->index_of};
     for (int32_t index = (int32_t)first; index < end; index++) {
-        if (job->is_blocked && job->is_blocked[index]) {
-            continue;
-        }
-        shortlist list = {
-            view_profile(job->view, THAW_USERS, view_id(job->view, THAW_USERS, index)),
-            .excludes = job->excludes};
-        bool is_narrow = view_rank_some(job->view, own->scorer, &list.user, items, &own->scores);
-        for (int32_t at = 0; at < items.count; at++) {
-            int32_t place = is_narrow ? at : items.index[at];
-            job->scores[at * job->users + index] =
-                shortlist_admits(&list, items.index[at])
-                    ? (float)(own->scores.offset + own->scores.score[place])
-                    : -INFINITY;
-            job->bases[at * job->users + index] = own->scores.basis[place];
+        if (!job->is_blocked || !job->is_blocked[index]) {
+            score_user(job, self->local, index);
         }
     }
     return THAW_OK;
@@ -84,6 +107,8 @@ thaw_status thaw_audience(thaw_context *context, const thaw_view *view,
         TRY(names_add(context, &scratch, &job.items, request->ids.at[next], &at));
         job.index_of[at] = item < 0 ? view_count(view, THAW_ITEMS) : item;
     }
+    int64_t length = request->length > 0 ? request->length : USUAL_LENGTH;
+    job.length = length <= MOST_LEADERS / MAX(names_count(&job.items), 1) ? (int32_t)length : 0;
     int64_t cells = job.users * names_count(&job.items);
     TRY(require_memory(context, 5.0 * (double)cells, "the audience of so many items"));
     ALLOCATE(context, &scratch, job.scores, cells);

@@ -204,7 +204,7 @@ static void test_ties_go_to_the_lower_row(void **state) {
 
 /* Ceilings prune only short lists, so each must be the start of a long one. */
 static void test_ceilings_lose_no_neighbour(void **state) {
-    enum { ROWS = 160, FEW = 4 };
+    enum { ROWS = 256, FEW = 4 };
     for (int run = 0; run < 12 * COUNT_OF(MAKERS); run++) {
         SCRATCH(memory);
         random_stream stream = random_open(7, (uint64_t)run);
@@ -221,7 +221,7 @@ static void test_ceilings_lose_no_neighbour(void **state) {
         assert_ok(search_open(test_context, &memory, &matrix, &options, &index));
         assert_ok(searcher_open(test_context, &memory, index, &finder));
         assert_true(uses_ceilings(index, FEW) || index->is_pattern);
-        for (int32_t row = 0; row < ROWS; row += 5) {
+        for (int32_t row = 0; row < ROWS; row += 11) {
             best few = {(scored[FEW]){{0}}, .capacity = FEW};
             best all = {(scored[ROWS]){{0}}, .capacity = ROWS};
             search_nearest(finder, row_of(&matrix, row), row, &few);

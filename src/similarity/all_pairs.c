@@ -80,8 +80,9 @@ static bool should_share_pairs(const search *index, int32_t k) {
     if (chosen == MEASURE_CONDITIONAL || chosen == MEASURE_KARYPIS) {
         return false; /* asymmetric */
     }
-    if (index->ceilings)
-        return false;
+    if (uses_ceilings(index, k)) {
+        return false; /* a pair that is of no use to one row may be to the other */
+    }
     if (chosen == MEASURE_AFFINITY ||
         (index->family == &distance_family && !is_every_row_flat(index))) {
         return true;

@@ -11,7 +11,7 @@
 
 /* Where rows share most of their columns, ceilings are too far above the statistics. */
 static const double MOST_DENSITY = 0.25;
-enum { LEAST_ROWS_TO_A_NEIGHBOUR = 40 };
+enum { LEAST_ROWS_TO_A_NEIGHBOUR = 64 };
 
 typedef float four __attribute__((vector_size(16)));
 
@@ -39,7 +39,7 @@ static float root_at(prepared_row row, int32_t at, double scale) {
 
 thaw_status ceilings_open(thaw_context *context, arena *memory, search *index) {
     double cells = (double)index->rows.rows * index->rows.columns;
-    if (!has_reach(index) || index->is_pattern ||
+    if (!index->reach || index->is_pattern ||
         (double)sparse_count(&index->rows) > MOST_DENSITY * cells) {
         return THAW_OK;
     }

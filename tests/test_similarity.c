@@ -226,7 +226,14 @@ static void test_ceilings_lose_no_neighbour(void **state) {
             best all = {(scored[ROWS]){{0}}, .capacity = ROWS};
             search_nearest(finder, row_of(&matrix, row), row, &few);
             search_nearest(finder, row_of(&matrix, row), row, &all);
-            assert_memory_equal(few.entries, all.entries, FEW * sizeof(scored));
+            assert_int_equal(few.count, MIN(all.count, FEW));
+            for (int at = 0; at < few.count; at++) {
+                assert_true(few.entries[at].score == all.entries[at].score);
+                assert_int_equal(few.entries[at].note, all.entries[at].note);
+                /* Rows that share nothing have no ceiling, and are ordered before rounding. */
+                assert_true(few.entries[at].index == all.entries[at].index ||
+                            few.entries[at].note == 0);
+            }
         }
     }
 }

@@ -46,6 +46,10 @@ static void score_user(const audience *job, const audience_space *space, int32_t
     sparse_row items = {names_count(&job->items), job->index_of};
     shortlist list = {view_profile(job->view, THAW_USERS, view_id(job->view, THAW_USERS, index)),
                       .excludes = job->excludes};
+    if (items.count == 1 && !shortlist_admits(&list, items.index[0])) {
+        job->scores[index] = -INFINITY;
+        return;
+    }
     bool is_narrow = view_rank_some(job->view, space->own->scorer, &list.user, items, scores);
     scores->bar = job->length ? INFINITY : 0;
     for (int32_t at = 0; at < items.count; at++) {

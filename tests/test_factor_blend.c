@@ -129,7 +129,7 @@ static void finds_the_greatest_and_the_hopefuls(void **state) {
         int32_t count = 1 + trial / build_count;
         random_stream stream = random_open(4, (uint64_t)count);
         float *scores = random_dense(&memory, &stream, 1, MOST).at;
-        int32_t places[MOST + 16];
+        int32_t places[MOST + 16] = {0};
         uint8_t is_blocked[MOST + 16] = {0};
         for (int32_t at = 0; count % 2 && at < count; at++) {
             is_blocked[at] = (uint8_t)(random_below(&stream, 3) * 100);

@@ -86,7 +86,7 @@ static void add_asker(screen *self, int32_t at, int32_t *rows_used) {
     float scale = reciprocal_length(own);
     memcpy(dense_row(self->aims, at), habits->spare, (size_t)self->aims.columns * sizeof(float));
     self->scarcity[at] = scarcities(self->scorer)[asker->index];
-    self->has_features[at] = own.count > 0;
+    self->has_features[at] = own.count > 0 ? 1 : 0;
     self->bar[at] = -INFINITY;
     for (int32_t next = 0; next < own.count; next++) {
         int32_t *row = &self->row_of[own.index[next]];

@@ -19,6 +19,7 @@ typedef struct ubcf {
 typedef struct ubcf_extension {
     const ubcf *model;
     const catalogue *items;
+    int layers;         /* 1 if the second matrix would be empty */
     sparse feedback[2]; /* the trained users': as in training, and on the fresh items */
 } ubcf_extension;
 
@@ -57,7 +58,7 @@ static thaw_status extend(thaw_context *context, arena *memory, const void *stat
     ubcf_extension *made = NULL;
     triplets fresh = {0};
     ALLOCATE(context, memory, made, 1);
-    *made = (ubcf_extension){state, items, {items->data->matrix, {users, items->count}}};
+    *made = (ubcf_extension){state, items, 1, {items->data->matrix, {users, items->count}}};
     for (const profile *item = items->fresh; item < items->fresh + items->fresh_count; item++) {
         sparse_row column = row_below(item->history, users);
         for (int32_t at = 0; at < column.count; at++) {
@@ -66,7 +67,10 @@ static thaw_status extend(thaw_context *context, arena *memory, const void *stat
         }
     }
     *extension = made;
-    return sparse_from_triplets(context, memory, &fresh, &made->feedback[1]);
+    if (fresh.count == 0) {
+        return THAW_OK;
+    }
+    return sparse_from_triplets(context, memory, &fresh, &made->feedback[made->layers++]);
 }
 
 static thaw_status begin(thaw_context *context, arena *memory, const void *extension,
@@ -183,11 +187,12 @@ static void find_taste_neighbours(ubcf_scorer *self, const profile *user) {
 }
 
 /* The neighbours' rows are scattered, so each is fetched while an earlier one is counted. */
-__attribute__((always_inline)) static inline void fetch_ahead(const ubcf_scorer *self,
+__attribute__((always_inline)) static inline void fetch_ahead(const sparse *table,
                                                               const best *nearest, int32_t next) {
-    enum { AHEAD = 2, MOST_FETCHED = 64 };
-    if (next + AHEAD < nearest->count) {
-        sparse_row row = row_of(self->shared.feedback, nearest->entries[next + AHEAD].index);
+    enum { AHEAD = 3, MOST_FETCHED = 64 };
+    if (next + 2 * AHEAD < nearest->count) {
+        __builtin_prefetch(table->start + nearest->entries[next + 2 * AHEAD].index);
+        sparse_row row = row_of(table, nearest->entries[next + AHEAD].index);
         row.count = MIN(row.count, MOST_FETCHED);
         prefetch_row(row);
     }
@@ -201,8 +206,8 @@ static void vote_on_taste(ubcf_scorer *self) {
         scored neighbour = self->by_taste.entries[next];
         double weight = taste_weight(&options, neighbour.score);
         double centre = trained_centre(&options, items->base, items->data, neighbour.index);
-        fetch_ahead(self, &self->by_taste, next);
-        for (int layer = 0; layer < COUNT_OF(self->shared.feedback); layer++) {
+        fetch_ahead(self->shared.feedback, &self->by_taste, next);
+        for (int layer = 0; layer < self->shared.layers; layer++) {
             sparse_row row =
                 ballot_admit(&self->box, row_of(&self->shared.feedback[layer], neighbour.index));
             for (int32_t at = 0; at < row.count; at++) {
@@ -216,7 +221,10 @@ static void vote_on_taste(ubcf_scorer *self) {
 
 static void vote_on_habit(ubcf_scorer *self) {
     const dataset *data = self->shared.items->data;
-    bool takes_all = has_ratings(data);
+    sparse habits[] = {self->shared.feedback[0], self->shared.feedback[1]};
+    if (has_ratings(data)) {
+        habits[0].value = NULL; /* any rating counts, so none need be read */
+    }
     double least = least_habit(data);
     double *reach = self->box.reach;
     double total = 0;
@@ -226,12 +234,11 @@ static void vote_on_habit(ubcf_scorer *self) {
     for (int32_t next = 0; next < self->by_habit.count; next++) {
         scored neighbour = self->by_habit.entries[next];
         double share = neighbour.score / total;
-        fetch_ahead(self, &self->by_habit, next);
-        for (int layer = 0; layer < COUNT_OF(self->shared.feedback); layer++) {
-            sparse_row row =
-                ballot_admit(&self->box, row_of(&self->shared.feedback[layer], neighbour.index));
+        fetch_ahead(habits, &self->by_habit, next);
+        for (int layer = 0; layer < self->shared.layers; layer++) {
+            sparse_row row = ballot_admit(&self->box, row_of(&habits[layer], neighbour.index));
             for (int32_t at = 0; at < row.count; at++) {
-                reach[row.index[at]] += takes_all || value_at(row, at) >= least ? share : 0;
+                reach[row.index[at]] += value_at(row, at) >= least ? share : 0;
             }
         }
     }
@@ -284,7 +291,7 @@ static void predict(void *scorer, const profile *user, prediction *ratings, int6
 
 /* A trained user's feedback on any item of the catalogue, or NaN. */
 static double feedback_on(const ubcf_extension *shared, int32_t user, int32_t item) {
-    for (int layer = 0; layer < COUNT_OF(shared->feedback); layer++) {
+    for (int layer = 0; layer < shared->layers; layer++) {
         sparse_row row = row_of(&shared->feedback[layer], user);
         int32_t at = row_find(row, item);
         if (at >= 0) {

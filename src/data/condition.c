@@ -2,9 +2,9 @@
 
 #include "base/numbers.h"
 #include "base/times.h"
+#include "data/tokens.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { BELOW, EQUAL, ABOVE };
 
@@ -48,13 +48,16 @@ thaw_status condition_parse(thaw_context *context, arena *memory, const char *te
 
 static bool has_member(const char *list, const char *text) {
     tokens wanted = {text, TYPE_CATEGORY};
+    tokens whole = {list, TYPE_CATEGORY};
     tokens members = {list, TYPE_LIST};
-    bool is_found = strcasecmp(list, text) == 0;
     next_token(&wanted);
+    next_token(&whole);
+    bool is_found = strcmp(whole.text, wanted.text) == 0;
     while (!is_found && next_token(&members)) {
         is_found = strcmp(members.text, wanted.text) == 0;
     }
-    return is_found;
+    /* A long token is cut. */
+    return is_found && (strlen(text) <= LONGEST_TOKEN || strcasestr(list, text));
 }
 
 static bool has_leading_zero(const char *text) {

@@ -9,7 +9,7 @@
  *   vector                  each coordinate, centred */
 #pragma once
 
-#include "data/values.h"
+#include "data/tokens.h"
 
 typedef struct encoder {
     int32_t columns;

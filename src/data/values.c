@@ -60,49 +60,6 @@ int32_t parse_vector(const char *text, double *numbers, int32_t room) {
     return count;
 }
 
-static bool is_letter(char byte) {
-    return (unsigned char)byte >= 128 || (byte >= '0' && byte <= '9') ||
-           (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
-}
-
-static void take_token(tokens *cursor, const char *first, const char *end) {
-    while (end > first && (end[-1] == ' ' || (end[-1] == '.' && end - first > 1))) {
-        end--;
-    }
-    int length = 0;
-    for (; first < end && length < LONGEST_TOKEN; first++) {
-        cursor->text[length++] =
-            (char)(*first >= 'A' && *first <= 'Z' ? *first + 'a' - 'A' : *first);
-    }
-    cursor->text[length] = '\0';
-}
-
-bool next_token(tokens *cursor) {
-    const char *first = cursor->rest;
-    bool is_whole = !cursor->is_begun && cursor->type != TYPE_LIST;
-    cursor->is_begun = true;
-    if (is_whole) {
-        take_token(cursor, first, first + strlen(first));
-        cursor->rest += cursor->type == TYPE_TEXT ? 0 : strlen(first);
-        return *first != '\0';
-    }
-    const char *end = NULL;
-    if (cursor->type == TYPE_LIST) {
-        first += strspn(first, "| ");
-        end = first + strcspn(first, "|");
-    } else {
-        while (*first && !is_letter(*first)) {
-            first++;
-        }
-        for (end = first; is_letter(*end);) {
-            end++;
-        }
-    }
-    take_token(cursor, first, end);
-    cursor->rest = end;
-    return end > first;
-}
-
 /* How many of a column's values are of each form. */
 typedef struct census {
     double numbers;

@@ -31,16 +31,3 @@ bool parse_scalar(attribute_type type, const char *text, double *number);
 /* Numbers separated by spaces, commas, semicolons or bars, in brackets or not. Stores the first
  * `room` of them and returns how many there are, or 0 if anything else is in the text. */
 int32_t parse_vector(const char *text, double *numbers, int32_t room);
-
-enum { LONGEST_TOKEN = 120 };
-
-/* The tokens of a category (itself), a list (its members) or a text (itself, then its words). */
-typedef struct tokens {
-    const char *rest;
-    attribute_type type;
-    bool is_begun;
-    char text[LONGEST_TOKEN + 1]; /* in lower case, without a final stop, cut to fit */
-} tokens;
-
-/* Start with `(tokens){value, type}`. False once there are no more. */
-bool next_token(tokens *cursor);

@@ -81,6 +81,30 @@ def test_a_final_stop_does_not_matter(reader):
     assert reader.features(kinds.format(".")) == reader.features(kinds.format(""))
 
 
+@pytest.mark.parametrize("typed", ["Épique", "ДРАМА", "ΈΠΟΣ"])
+def test_case_does_not_matter_in_any_script(reader, typed):
+    kinds = "item,kind\ni2,{}\ni3," + typed.lower() + "\n"
+    assert reader.features(kinds.format(typed)) == reader.features(kinds.format(typed.lower()))
+
+
+def test_typeset_punctuation_parts_words(reader):
+    plots = "item,plot\ni2,un {} film{}noir\ni3,bon et noir\n"
+    typeset = reader.features(plots.format("\u201cbon\u201d", "\u2014"))
+    assert typeset == reader.features(plots.format("(bon)", "-"))
+
+
+def test_a_condition_matches_the_whole_text_in_any_case(thaw, reader):
+    long = "a" * 130
+    reader.described(f"item,kind\nseñor1,Épique\ni2,{long}b\ni3,{long}c\n")
+
+    def found(condition):
+        rows = thaw.rows("recommend", "read.thaw", "--where", condition)
+        return {row["item"] for row in rows}
+
+    assert found("kind=éPIQUE") == found("kind=e\u0301pique") == {"señor1"}
+    assert found(f"kind={long}B") == {"i2"}
+
+
 def test_a_code_is_not_equal_to_its_number(thaw, reader):
     reader.described("item,zip,price\nseñor1,007,7.0\ni2,7,8\ni3,70,9\n")
 

@@ -5,9 +5,6 @@
 
 _Static_assert((int)MOST_SHORTLISTS <= (int)MOST_SKETCH_QUERIES, "a block is one search");
 
-/* Among fewer items, most would pass a screen by angle. */
-enum { LEAST_SCREENED = 2048 };
-
 thaw_status factors_prepare(const training *job, void *state) {
     factor_model *model = state;
     if (!model->is_implicit || model->items.order) {
@@ -125,7 +122,7 @@ bool factors_shortlist_similar(void *scorer, shortlist *lists, int32_t count) {
     asker askers[MOST_SHORTLISTS];
     sketch_query queries[MOST_SHORTLISTS];
     int32_t aimed = 0;
-    if (!model->is_implicit || items->count < LEAST_SCREENED) {
+    if (!model->is_implicit) {
         return false;
     }
     for (shortlist *list = lists; list < lists + count; list++) {

@@ -214,6 +214,23 @@ def test_ubcfs_stored_index_answers_as_a_new_one(thaw, tmp_path, rated, chosen, 
     assert stored == built
 
 
+def test_ubcf_keeps_its_ceilings_and_survives_forged_ones(thaw, tmp_path):
+    draw = random.Random(2)
+    rows = [
+        (user, item, draw.randint(1, 5))
+        for user in range(200)
+        for item in draw.sample(range(400), 300 if user < 5 else 6)
+    ]
+    path = Workshop(thaw, tmp_path, "ubcf").train(rows, *settings("k=3", "missing=zero"))
+    expected = thaw.rows("recommend", without(path, "ubcf."), "--all")
+    assert thaw.rows("recommend", path, "--all") == expected
+    for section in ("entries", "places", "totals"):
+        first, end = sections_of(path.read_bytes())[f"ubcf.ceilings.{section}"]
+        for content in (draw.randbytes(end - first), bytes(end - first)):
+            forged = forge(path, f"ubcf.ceilings.{section}", content)
+            assert len(thaw.rows("recommend", forged, "--all")) == len(expected)
+
+
 @pytest.mark.parametrize(
     ("section", "start", "chosen"),
     [

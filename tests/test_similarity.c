@@ -215,7 +215,8 @@ static void test_ceilings_lose_no_neighbour(void **state) {
                                   .is_signed = random_below(&stream, 2),
                                   .shrink = 5 * (double)random_below(&stream, 2),
                                   .min_overlap = (int32_t)random_below(&stream, 3),
-                                  .is_lean = random_below(&stream, 2)};
+                                  .is_lean = random_below(&stream, 2),
+                                  .wants_positive = random_below(&stream, 2)};
         search *index = NULL;
         searcher *finder = NULL;
         assert_ok(search_open(test_context, &memory, &matrix, &options, &index));
@@ -235,6 +236,19 @@ static void test_ceilings_lose_no_neighbour(void **state) {
                             few.entries[at].note == 0);
             }
         }
+    }
+}
+
+/* Short queries look their entries up in rows that are far longer. */
+static void test_short_queries_of_long_rows(void **state) {
+    for (int run = 0; run < 6; run++) {
+        SCRATCH(memory);
+        trial test = {.k = 2,
+                      .options = {(measure)(run % 3), MISSING_CENTRED_ZERO, .is_lean = run % 2}};
+        test.matrix =
+            random_matrix(&memory, (shape){6, 1200, 0.24}, run % 2 ? stars : continuous, 8);
+        test.newcomers = random_matrix(&memory, (shape){3, 1200, 0.005}, continuous, (uint64_t)run);
+        run_trial(&test);
     }
 }
 
@@ -280,6 +294,7 @@ int main(void) {
         cmocka_unit_test_teardown(test_patterns, name_failed_trial),
         cmocka_unit_test_teardown(test_many_rows, name_failed_trial),
         cmocka_unit_test_teardown(test_shared_pairs, name_failed_trial),
+        cmocka_unit_test_teardown(test_short_queries_of_long_rows, name_failed_trial),
         cmocka_unit_test(test_thread_count_changes_nothing),
         cmocka_unit_test(test_ties_go_to_the_lower_row),
         cmocka_unit_test(test_ceilings_lose_no_neighbour),

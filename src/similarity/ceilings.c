@@ -6,18 +6,21 @@
  * scaled to a distance variance of 1, which keeps the sums in the range of floats. */
 #include "similarity/distance.h"
 
+#include "base/sort.h"
+
 #include <float.h>
 #include <string.h>
 
 /* Where rows share most of their columns, ceilings are too far above the statistics. */
 static const double MOST_DENSITY = 0.25;
-enum { LEAST_ROWS_TO_A_NEIGHBOUR = 64 };
+enum { LEAST_ROWS_TO_A_NEIGHBOUR = 64, AHEAD = 16 };
 
 typedef float four __attribute__((vector_size(16)));
 
 typedef struct ceiling_terms {
-    float *entries; /* two for each posting: sqrt|value| with the value's sign, and the reach */
-    float *totals;  /* of reaches, by position */
+    float *entries;  /* two for each posting: sqrt|value| with the value's sign, and the reach */
+    int32_t *places; /* for each posting, where its row has it */
+    float *totals;   /* of reaches, by position */
 } ceiling_terms;
 
 /* Sums of products over the overlap: of the roots where y > 0 and where y < 0, of the reaches, and
@@ -49,15 +52,17 @@ thaw_status ceilings_open(thaw_context *context, arena *memory, search *index) {
     ALLOCATE(context, memory, index->ceilings, 1);
     ceiling_terms *terms = index->ceilings;
     ALLOCATE(context, memory, terms->entries, 2 * sparse_count(&index->postings));
+    ALLOCATE(context, memory, terms->places, sparse_count(&index->postings));
     ALLOCATE(context, memory, terms->totals, index->rows.rows);
     for (int32_t position = 0; position < index->rows.rows; position++) {
         prepared_row row = prepared_at(index, position);
         double scale = scale_of(row.whole);
         terms->totals[position] = (float)(scale * row.whole->total_reach);
         for (int32_t at = 0; at < row.count && !is_omitted(index, row.whole); at++) {
-            int64_t place = index->postings.start[row.index[at]] + posted[row.index[at]]++;
-            terms->entries[2 * place] = root_at(row, at, scale);
-            terms->entries[2 * place + 1] = (float)(scale * row.reach[at]);
+            int64_t to = index->postings.start[row.index[at]] + posted[row.index[at]]++;
+            terms->places[to] = at;
+            terms->entries[2 * to] = root_at(row, at, scale);
+            terms->entries[2 * to + 1] = (float)(scale * row.reach[at]);
         }
     }
     return THAW_OK;
@@ -71,6 +76,7 @@ thaw_status ceilings_store(store file, search *index) {
         ALLOCATE(file.context, file.memory, index->ceilings, 1);
     }
     STORE(file, "entries", index->ceilings->entries, 2 * sparse_count(&index->postings));
+    STORE(file, "places", index->ceilings->places, sparse_count(&index->postings));
     STORE(file, "totals", index->ceilings->totals, index->rows.rows);
     return THAW_OK;
 }
@@ -83,6 +89,25 @@ thaw_status ceilings_open_searcher(thaw_context *context, arena *memory, searche
     ALLOCATE(context, memory, self->distance->sums, self->index->rows.rows);
     ALLOCATE_UNSET(context, memory, self->distance->leaders, self->index->rows.rows);
     return THAW_OK;
+}
+
+int32_t look_up_shared(const searcher *self, int32_t partner, int32_t *theirs) {
+    const search *index = self->index;
+    sparse_row row = row_of(&index->rows, partner);
+    int32_t count = 0;
+    for (int32_t entry = 0; entry < self->query.count; entry++) {
+        int32_t column = self->query.index[entry];
+        int32_t at = row_find(row_of(&index->postings, column), partner);
+        int32_t place = at < 0 ? -1 : index->ceilings->places[index->postings.start[column] + at];
+        if (place >= 0 && place < row.count && row.index[place] == column) { /* a file may lie */
+            self->sorting[count++] = (keyed){.key = (uint64_t)place};
+        }
+    }
+    sort_keyed(self->sorting, self->sorting + count, count);
+    for (int32_t at = 0; at < count; at++) {
+        theirs[at] = (int32_t)self->sorting[at].key;
+    }
+    return count;
 }
 
 static inline four terms_of(const float *entry) {
@@ -107,6 +132,7 @@ static void add_postings(searcher *self, int32_t limit) {
         prefetch_words(index->postings.index + posting_ahead(self, entry));
         prefetch_words(index->ceilings->entries + 2 * posting_ahead(self, entry));
         for (int64_t at = 0; at < posting.count && posting.index[at] < limit; at++) {
+            __builtin_prefetch(sums + posting.index[MIN(at + AHEAD, posting.count - 1)]);
             sums[posting.index[at]].by_sign[x < 0] += weights * terms_of(terms + 2 * at);
         }
     }
@@ -138,37 +164,55 @@ static scored offer_leader(const search *index, best *leaders, scored entry) {
     return leaders->count == leaders->capacity ? leaders->entries[0] : NO_BAR;
 }
 
-/* Gives the candidates their ceilings for scores. Returns the last of those that lead. */
-static scored find_ceilings(searcher *self, int32_t limit, best leaders) {
+/* No list takes a score below this, once the overlaps are found. Without a sign no stranger scores
+ * below 0, as most rows that share one entry do. */
+static float least_useful(const searcher *self) {
+    const search *index = self->index;
+    if (index->options.wants_positive) {
+        return FLT_TRUE_MIN;
+    }
+    bool has_strangers = index->strangers && index->rows.rows - self->found > self->wanted;
+    return has_strangers && !index->rule.is_signed ? 0 : -INFINITY;
+}
+
+void find_ceilings(searcher *self, int32_t limit) {
     const search *index = self->index;
     const summary *own = self->query.whole;
     double n = index->rows.columns;
     float total =
         (float)CENTRED_PRODUCT(n, left_out(index->rule), 0, 0, scale_of(own) * own->total_reach);
-    scored bar = NO_BAR;
     find_overlaps(self, limit);
     add_postings(self, limit);
-    for (scored *next = self->candidates; next < self->candidates + self->found; next++) {
+    float least = least_useful(self);
+    scored *kept = self->candidates;
+    for (scored *next = kept, *end = next + self->found; next < end; next++) {
+        __builtin_prefetch(index->ceilings->totals + next[MIN(AHEAD, end - next - 1)].index);
         scored most = *next;
         most.score = ceiling_of(self, most, total * index->ceilings->totals[most.index]);
-        next->score = most.score;
         self->distance->sums[most.index] = (ceiling_sums){0};
-        if (reaches_bar(index, most, bar)) {
-            bar = offer_leader(index, &leaders, most);
+        if (most.score >= least) {
+            *kept++ = most;
         }
     }
-    if (index->least_overlap > 1) { /* some rows have sums but are no candidates */
+    self->found = (int32_t)(kept - self->candidates);
+    if (index->least_overlap > 1) { /* some rows have sums but were no candidates */
         memset(self->distance->sums, 0, (size_t)limit * sizeof(ceiling_sums));
     }
-    return bar;
 }
 
 void sweep_under_ceilings(searcher *self, int32_t limit) {
     const search *index = self->index;
     /* One more than is wanted, since one may be the query's own row. */
     best leaders = {.entries = self->distance->leaders, .capacity = self->wanted + 1};
-    scored bar = find_ceilings(self, limit, leaders);
     scored *candidates = self->candidates;
+    scored bar = NO_BAR;
+    find_ceilings(self, limit);
+    for (int32_t at = 0; at < self->found; at++) {
+        bar = reaches_bar(index, candidates[at], bar)
+                  ? offer_leader(index, &leaders, candidates[at])
+                  : bar;
+    }
+    leaders.count = 0;
     int32_t kept = 0;
     /* Those with the highest ceilings come first, and set a bar that few of the others reach. */
     for (int pass = 0; pass < 2; pass++) {

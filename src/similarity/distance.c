@@ -6,11 +6,8 @@
 
 enum { WORD_BITS = 64 };
 
-/* Lists the shared entries in the partner's order, which is that of y. */
-static int32_t list_shared(const searcher *self, prepared_row partner) {
-    const int32_t *slot = self->slot;
-    int32_t *mine = self->distance->mine;
-    int32_t *theirs = self->distance->theirs;
+/* Lists where the partner has the query's columns, and returns how many it has. */
+static int32_t scan_for_shared(const int32_t *slot, prepared_row partner, int32_t *theirs) {
     int32_t count = 0;
     int32_t at = 0;
     for (; at + BATCH <= partner.count; at += BATCH) {
@@ -27,18 +24,30 @@ static int32_t list_shared(const searcher *self, prepared_row partner) {
         theirs[count] = at;
         count += slot[partner.index[at]] != 0;
     }
-    for (at = 0; at < count; at++) {
+    return count;
+}
+
+/* Lists the shared entries in the partner's order, which is that of y. */
+static int32_t list_shared(const searcher *self, int32_t position, prepared_row partner) {
+    enum { SCANNED_TO_A_LOOK_UP = 32 };
+    int32_t *theirs = self->distance->theirs;
+    bool is_far_longer = partner.count / SCANNED_TO_A_LOOK_UP > self->query.count;
+    int32_t count =
+        is_far_longer && self->index->ceilings && !is_omitted(self->index, partner.whole)
+            ? look_up_shared(self, position, theirs)
+            : scan_for_shared(self->slot, partner, theirs);
+    for (int32_t at = 0; at < count; at++) {
         __builtin_prefetch(partner.value + theirs[at]);
-        mine[at] = slot[partner.index[theirs[at]]] - 1;
+        self->distance->mine[at] = self->slot[partner.index[theirs[at]]] - 1;
     }
     return count;
 }
 
 /* Both rows are sorted already, so a bit set orders the overlap by x without a comparison. */
-static void gather_points(searcher *self, prepared_row partner) {
+static void gather_points(searcher *self, int32_t position, prepared_row partner) {
     distance_work *work = self->distance;
     ranked_points *points = &work->set.points;
-    int32_t count = list_shared(self, partner);
+    int32_t count = list_shared(self, position, partner);
     for (int32_t at = 0; at < count; at++) {
         uint32_t entry = (uint32_t)work->mine[at];
         work->is_shared[entry / WORD_BITS] |= (uint64_t)1 << entry % WORD_BITS;
@@ -63,7 +72,7 @@ static scored compare_exactly(searcher *self, int32_t partner) {
     const search *index = self->index;
     prepared_row row = prepared_at(index, partner);
     point_set *set = &self->distance->set;
-    gather_points(self, row);
+    gather_points(self, partner, row);
     int32_t overlap = set->points.count;
     if (is_filled(index)) {
         return candidate(partner, filled_statistic(self, row), overlap);
@@ -94,7 +103,8 @@ __attribute__((always_inline)) static inline void prefetch_partner(const search 
 
 static void sweep_exactly(searcher *self, int32_t limit) {
     enum { AHEAD = 12 };
-    find_overlaps(self, limit);
+    bool can_prune = self->index->ceilings && self->index->options.wants_positive;
+    (can_prune ? find_ceilings : find_overlaps)(self, limit);
     for (int32_t at = 0; at < self->found; at++) {
         if (at + AHEAD < self->found) {
             prefetch_partner(self->index, self->candidates[at + AHEAD].index);
@@ -138,7 +148,7 @@ static double exact_cost(const search *index, double overlap) {
 static void sweep_distances(searcher *self, int32_t limit) {
     const search *index = self->index;
     if (self->query.count < index->least_overlap || limit == 0 ||
-        is_omitted(index, self->query.whole) || index->rows.columns < fewest_points(index->rule)) {
+        index->rows.columns < fewest_points(index->rule)) {
         return;
     }
     int32_t blocks = (int32_t)divide_up(limit, BLOCK_ROWS);

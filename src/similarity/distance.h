@@ -66,3 +66,10 @@ THAW_CHECKED thaw_status ceilings_open_searcher(thaw_context *context, arena *me
 /* Whether they pay for lists of that length. If so, sweep_under_ceilings is a family's `sweep`. */
 bool uses_ceilings(const search *index, int32_t wanted);
 void sweep_under_ceilings(searcher *self, int32_t limit);
+
+/* find_overlaps, with ceilings for scores, and less the rows whose ceilings no list would take. */
+void find_ceilings(searcher *self, int32_t limit);
+
+/* Lists where a partner has the query's columns, ascending, and returns how many it has. Unlike a
+ * pass over its row, this takes O(the query's entries x log rows). */
+int32_t look_up_shared(const searcher *self, int32_t partner, int32_t *theirs);

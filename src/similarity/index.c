@@ -169,7 +169,8 @@ thaw_status search_begin(thaw_context *context, arena *memory, const search_opti
                                   .is_signed = options->is_signed};
     bool needs_points = index->family == &distance_family && !is_filled(index);
     index->least_overlap = MAX(options->min_overlap, needs_points ? fewest_points(index->rule) : 1);
-    index->omits_constants = options->is_lean && has_reach(index) && lists_strangers(index);
+    index->omits_constants =
+        options->is_lean && !options->wants_positive && has_reach(index) && lists_strangers(index);
     *begun = index;
     return kernels_choose(context, &index->kernels);
 }

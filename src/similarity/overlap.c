@@ -75,10 +75,6 @@ static int32_t count_and_list(searcher *self, int32_t limit) {
 }
 
 void find_overlaps(searcher *self, int32_t limit) {
-    if (is_omitted(self->index, self->query.whole)) {
-        self->found = 0;
-        return;
-    }
     self->found =
         mean_overlap(self) > 0.5 ? count_and_scan(self, limit) : count_and_list(self, limit);
 }

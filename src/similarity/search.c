@@ -9,7 +9,7 @@ static float least_score(const search *index) {
 void sweep_rows(searcher *self, int32_t limit, int32_t except, int32_t wanted) {
     const search *index = self->index;
     self->wanted = wanted;
-    if (self->query.count >= index->options.min_overlap) {
+    if (self->query.count >= index->options.min_overlap && !is_omitted(index, self->query.whole)) {
         (is_matter_of_counts(self) ? sweep_by_counts : index->family->sweep)(self, limit);
     }
     float least = least_score(index);

@@ -71,10 +71,18 @@ static const int32_t *best_first(const searcher *self, const strangers *all) {
     return all->orders[rising > falling ? RISING : FALLING];
 }
 
-static void mark_candidates(searcher *self, int32_t mark) {
-    for (int32_t at = 0; at < self->found; at++) {
-        self->counts[self->candidates[at].index] = mark;
+static bool shares_an_entry(const searcher *self, int32_t position) {
+    enum { SCANNED_TO_A_LOOK_UP = 16 };
+    sparse_row row = row_of(&self->index->rows, position);
+    bool scans = row.count / SCANNED_TO_A_LOOK_UP <= self->query.count;
+    for (int32_t at = 0; at < (scans ? row.count : self->query.count); at++) {
+        if (scans
+                ? self->slot[row.index[at]] != 0
+                : row_find(row_of(&self->index->postings, self->query.index[at]), position) >= 0) {
+            return true;
+        }
     }
+    return false;
 }
 
 static bool would_keep(const best *nearest, scored entry) {
@@ -88,20 +96,16 @@ void offer_strangers(searcher *self, int32_t except, best *nearest) {
         return;
     }
     const int32_t *order = best_first(self, all);
-    if (!would_keep(nearest, as_stranger(self, order[0]))) {
-        return;
-    }
-    find_overlaps(self, self->index->rows.rows);
-    mark_candidates(self, 1);
     for (int32_t at = 0; at < all->count; at++) {
         scored next = as_stranger(self, order[at]);
         if (!would_keep(nearest, next)) {
             break;
         }
-        if (order[at] != except && !self->counts[order[at]]) {
-            next.note = self->index->omits_constants ? overlap_with(self, order[at]) : 0;
+        bool was_omitted = is_omitted(self->index, self->query.whole) ||
+                           is_omitted(self->index, summary_at(self->index, order[at]));
+        if (order[at] != except && (was_omitted || !shares_an_entry(self, order[at]))) {
+            next.note = was_omitted ? overlap_with(self, order[at]) : 0;
             best_insert(nearest, next);
         }
     }
-    mark_candidates(self, 0);
 }

@@ -57,7 +57,7 @@ void ballot_narrow_to_ratings(ballot *box, const prediction *ratings, int64_t co
 }
 
 sparse_row ballot_admit(ballot *box, sparse_row row) {
-    enum { VOTES_TO_A_SEARCH = 6 };
+    enum { VOTES_TO_A_SEARCH = 20 };
     if (box->wanted == 0 || row.count < VOTES_TO_A_SEARCH * box->wanted) {
         expect_votes(box, row);
         return row;

@@ -13,7 +13,7 @@ static double bytes_to_an_entry(const dataset *data, const neighbour_options *op
     const sparse *matrix = &data->matrix;
     double cells = (double)matrix->rows * matrix->columns / (double)sparse_count(matrix);
     double lanes = cells <= 8 ? 4 * cells : 0;
-    return (options->missing == MISSING_PAIRWISE ? 24 : 40) + lanes;
+    return (options->missing == MISSING_PAIRWISE ? 24 : 44) + lanes;
 }
 
 /* The figures are measured. They cover the data too, and the threads' room for queries. */

@@ -17,10 +17,8 @@ DISTANCES = {
 
 @pytest.fixture(scope="module")
 def peer():
-    """peer(measure, x, y) by dcor's naive method. Compiling its others takes some ten seconds."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NUMBA_DISABLE_JIT", "1")
-        dcor = pytest.importorskip("dcor")
+    """peer(measure, x, y) by dcor's naive method. Importing it takes some ten seconds."""
+    dcor = pytest.importorskip("dcor")
     return lambda measure, x, y: getattr(dcor, DISTANCES[measure])(x, y, method="naive")
 
 

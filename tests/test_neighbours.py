@@ -93,3 +93,15 @@ def test_the_similar_items_that_ibcf_keeps_are_those_that_it_would_find(thaw, tm
         [float(row.pop("score")) for row in found], abs=1e-5
     )
     assert kept == found
+
+
+@pytest.mark.parametrize("measure", ["bcdcor", "dcov"])
+def test_rounding_makes_no_item_similar(thaw, tmp_path, measure):
+    draw = random.Random(0)
+    pairs = [(user, item) for user in range(200) for item in draw.sample(range(60), 12)]
+    ibcf = Workshop(thaw, tmp_path, "ibcf")
+    rows = [(f"u{user}", f"i{item}", draw.randint(1, 5)) for user, item in pairs]
+    ibcf.train(rows, "--set", f"measure={measure}")
+    for length in (24, 59):
+        listed = ibcf.ask("similar", "--all", "-n", length)
+        assert min(float(row["score"]) for row in listed if row["basis"] == "history") > 1e-9

@@ -40,14 +40,17 @@ typedef struct distance_sums {
 /* The count must be enough for the rule. Branches only on the rule, so loops over it vectorise. */
 FORMULA double distance_statistic(distance_rule rule, distance_sums sums) {
     double statistic = 0;
+    double variances = sums.xx * sums.yy;
     if (rule.is_covariance) {
         statistic = sums.xy / (sums.count * (sums.count - 3));
     } else {
-        double variances = sums.xx * sums.yy;
         statistic = variances <= 0 ? 0 : sums.xy / sqrt(variances);
         statistic = statistic > 1 ? 1 : statistic;
         statistic = statistic < -1 ? -1 : statistic;
     }
+    /* Stars often give exactly 0, which rounding would make positive on one path and not another.
+     */
+    statistic = sums.xy * sums.xy <= 1e-28 * variances ? 0 : statistic;
     if (rule.is_biased) {
         statistic = sqrt(statistic < 0 ? 0 : statistic);
     }

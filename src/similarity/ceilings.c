@@ -149,7 +149,9 @@ static inline float ceiling_of(const searcher *self, scored partner, float total
     float rounding = 2 * FLT_EPSILON * ((float)partner.note + 8) * (added + taken);
     distance_sums most = {index->rows.columns, added - taken + rounding, 1, 1, 1};
     if (index->rule.is_covariance) {
-        most.xy *= sqrt(self->query.whole->variance * summary_at(index, partner.index)->variance);
+        most.xx = self->query.whole->variance;
+        most.yy = summary_at(index, partner.index)->variance;
+        most.xy *= sqrt(most.xx * most.yy);
     }
     return shrunk(index, (float)distance_statistic(index->rule, most), partner.note);
 }

@@ -46,12 +46,6 @@ typedef struct search_options {
     bool is_lean; /* saves time and memory, with the same results, in a form that no GPU takes */
 } search_options;
 
-/* What a similarity must exceed to count as positive. Stars often have a bcdcor of exactly 0, which
- * one path gives as 0 and another as 1e-17. */
-static inline float rounded_zero(measure chosen) {
-    return chosen == MEASURE_BCDCOR ? 1e-14F : 0;
-}
-
 /* A matrix prepared for one measure. Many threads may use it at once. */
 typedef struct search search;
 

@@ -74,7 +74,7 @@ static thaw_status keep_nearest(const linking *work, const neighbours *found) {
     for (int32_t item = 0; item < found->rows; item++) {
         const scored *other = found->entries + (int64_t)item * found->k;
         const scored *end = other + MIN(found->count[item], work->made->depth);
-        for (; other < end && other->score > rounded_zero(work->options->measure); other++) {
+        for (; other < end && other->score > 0; other++) {
             struct triplet entry = {item, other->index, other->score};
             TRY(triplets_add(work->job->context, &scratch, &kept, entry));
         }

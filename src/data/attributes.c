@@ -2,9 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/sort.h"
+#include "data/tokens.h"
 
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 const char *attribute_value(attribute_row row, int32_t column) {
     for (int layer = 0; layer < 2; layer++) {
@@ -20,7 +21,8 @@ const char *attribute_value(attribute_row row, int32_t column) {
 int32_t find_column(const names *columns, const char *name) {
     int32_t found = names_find(columns, name);
     for (int32_t column = 0; found < 0 && column < names_count(columns); column++) {
-        found = strcasecmp(name_at(columns, column), name) == 0 ? column : -1;
+        const char *known = name_at(columns, column);
+        found = is_same_text(known, strlen(known), name, strlen(name)) ? column : -1;
     }
     return found;
 }

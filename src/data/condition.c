@@ -52,12 +52,11 @@ static bool has_member(const char *list, const char *text) {
     tokens members = {list, TYPE_LIST};
     next_token(&wanted);
     next_token(&whole);
-    bool is_found = strcmp(whole.text, wanted.text) == 0;
+    bool is_found = is_same_token(&whole, &wanted);
     while (!is_found && next_token(&members)) {
-        is_found = strcmp(members.text, wanted.text) == 0;
+        is_found = is_same_token(&members, &wanted);
     }
-    /* A long token is cut. */
-    return is_found && (strlen(text) <= LONGEST_TOKEN || strcasestr(list, text));
+    return is_found;
 }
 
 static bool has_leading_zero(const char *text) {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 import numpy as np
 import pytest
@@ -103,6 +104,21 @@ def test_a_condition_matches_the_whole_text_in_any_case(thaw, reader):
 
     assert found("kind=éPIQUE") == found("kind=e\u0301pique") == {"señor1"}
     assert found(f"kind={long}B") == {"i2"}
+
+
+@pytest.mark.parametrize("long", ["a" * 120, "Шерлок Холмс " * 6 + "1", "é" * 50, "é" * 300])
+def test_a_condition_matches_a_long_text_however_it_is_typed(thaw, reader, long):
+    apart = unicodedata.normalize("NFD", long)
+    reader.described(f"item,kind\nseñor1,{long}\ni2,{long}2\ni3,{apart}\n")
+    for typed in (long, long.upper(), f"{long}.", apart):
+        rows = thaw.rows("recommend", "read.thaw", "--where", f"kind={typed}")
+        assert {row["item"] for row in rows} == {"señor1", "i3"}
+
+
+def test_an_attributes_name_may_have_any_case_in_any_script(thaw, reader):
+    reader.described("item,Größe\nseñor1,a\ni2,b\ni3,a\n")
+    rows = thaw.rows("recommend", "read.thaw", "--where", "GRÖSSE=b")
+    assert [row["item"] for row in rows] == ["i2"]
 
 
 def test_a_code_is_not_equal_to_its_number(thaw, reader):

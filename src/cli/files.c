@@ -30,19 +30,27 @@ static int count_inputs(const call *this_call, const struct stat *file) {
     return count;
 }
 
-/* The path with its links followed: if the file is yet to be made, those of its folder. */
-static bool resolve(const char *path, char resolved[PATH_MAX]) {
+/* The path with its links followed, even to a file that is yet to be made. */
+static bool resolve(const char *given, char resolved[PATH_MAX]) {
+    char path[PATH_MAX];
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    if (realpath(path, resolved)) {
-        return true;
+    snprintf(path, sizeof path, "%s", given);
+    while (!realpath(path, resolved)) {
+        char link[PATH_MAX] = "";
+        const char *slash = strrchr(path, '/');
+        size_t name = slash ? (size_t)(slash + 1 - path) : 0;
+        memcpy(folder, path, sizeof folder);
+        if (errno != ENOENT || !realpath(dirname(folder), resolved)) {
+            return false;
+        }
+        if (readlink(path, link, sizeof link - 1) < 0) {
+            size_t used = strlen(resolved);
+            snprintf(resolved + used, PATH_MAX - used, "/%s", path + name);
+            break;
+        }
+        size_t kept = link[0] == '/' ? 0 : name;
+        snprintf(path + kept, sizeof path - kept, "%s", link);
     }
-    if (!realpath(dirname(folder), resolved)) {
-        return false;
-    }
-    const char *slash = strrchr(path, '/');
-    size_t used = strlen(resolved);
-    snprintf(resolved + used, PATH_MAX - used, "/%s", slash ? slash + 1 : path);
     return true;
 }
 

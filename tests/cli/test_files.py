@@ -11,8 +11,9 @@ import pytest
 @pytest.fixture(autouse=True)
 def nothing_changes(shop):
     def contents():
-        return {path.name: path.read_bytes() for path in shop.iterdir()}
+        return {path.name: path.exists() and path.read_bytes() for path in shop.iterdir()}
 
+    (shop / "ahead").symlink_to("out")
     (shop / "link").symlink_to("ratings.csv")
     (shop / "bad.csv").write_text("user,item,rating\na,x,5\na,y,\x1b[2Jgood\n")
     before = contents()
@@ -42,6 +43,7 @@ def test_an_input_is_never_overwritten(thaw, line):
         ("clusters books.thaw --report out -o out", "--report and -o name the same file"),
         ("evaluate ratings.csv --lists out --predictions ./out", "name the same file"),
         ("evaluate items.csv --lists link -o ratings.csv", "name the same file"),
+        ("evaluate ratings.csv --lists ahead -o out", "name the same file"),
         ("clusters books.thaw --report -", "--report needs a file"),
     ],
 )

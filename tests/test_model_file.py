@@ -138,43 +138,6 @@ def rough_auto(thaw, tmp_path_factory):
     return shop.train(rows, "--set", "rehearsals=1")
 
 
-def drop_sections(content, prefix):
-    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    kept = b""
-    for name, (first, end) in sorted(sections_of(content).items(), key=lambda pair: pair[1]):
-        if name.startswith(prefix):
-            del header[name], header["__metadata__"][name]
-        else:
-            header[name]["data_offsets"] = [len(kept), len(kept) + end - first]
-            kept += content[first:end]
-    text = json.dumps(header).encode()
-    text += b" " * (-(8 + len(text)) % 64)
-    return len(text).to_bytes(8, "little") + text + kept
-
-
-def test_auto_reads_its_coarse_factors_and_can_do_without(thaw, rough_auto):
-    expected = thaw.rows("recommend", rough_auto, "--all")
-    without = rough_auto.with_name("without.thaw")
-    without.write_bytes(drop_sections(rough_auto.read_bytes(), "auto.coarse."))
-    assert thaw.rows("recommend", without, "--all") == expected
-    first, end = sections_of(rough_auto.read_bytes())["auto.coarse.scales"]
-    forged = forge(rough_auto, "auto.coarse.scales", struct.pack("<f", 1e3) * ((end - first) // 4))
-    assert thaw.rows("recommend", forged, "--all") != expected
-
-
-def test_autos_lists_repeat_nothing_whatever_numbers_the_file_holds(thaw, rough_auto):
-    path = rough_auto
-    spans = sections_of(path.read_bytes())
-    for part in ("lists", "rough", "ials.moments", "ease.scales", "coarse.scales"):
-        section = f"auto.{part}"
-        first, end = spans[section]
-        for number in (math.nan, 3e38, -3e38):
-            forged = forge(path, section, struct.pack("<f", number) * ((end - first) // 4))
-            listed = thaw.rows("recommend", forged, "--all")
-            assert len({(row["user"], row["item"]) for row in listed}) == len(listed) == 400
-            assert all(math.isfinite(float(row["score"])) for row in listed)
-
-
 def without(path, prefix):
     """A copy of the model that lacks some sections."""
     content = path.read_bytes()
@@ -191,6 +154,27 @@ def without(path, prefix):
     lacking = path.with_name("lacking.thaw")
     lacking.write_bytes(len(text).to_bytes(8, "little") + text + body)
     return lacking
+
+
+def test_auto_reads_its_coarse_factors_and_can_do_without(thaw, rough_auto):
+    expected = thaw.rows("recommend", rough_auto, "--all")
+    assert thaw.rows("recommend", without(rough_auto, "auto.coarse."), "--all") == expected
+    first, end = sections_of(rough_auto.read_bytes())["auto.coarse.scales"]
+    forged = forge(rough_auto, "auto.coarse.scales", struct.pack("<f", 1e3) * ((end - first) // 4))
+    assert thaw.rows("recommend", forged, "--all") != expected
+
+
+def test_autos_lists_repeat_nothing_whatever_numbers_the_file_holds(thaw, rough_auto):
+    path = rough_auto
+    spans = sections_of(path.read_bytes())
+    for part in ("lists", "rough", "ials.moments", "ease.scales", "coarse.scales"):
+        section = f"auto.{part}"
+        first, end = spans[section]
+        for number in (math.nan, 3e38, -3e38):
+            forged = forge(path, section, struct.pack("<f", number) * ((end - first) // 4))
+            listed = thaw.rows("recommend", forged, "--all")
+            assert len({(row["user"], row["item"]) for row in listed}) == len(listed) == 400
+            assert all(math.isfinite(float(row["score"])) for row in listed)
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,14 @@
 /* The place of the first greatest score, or 0 if none is a number. */
 typedef int32_t find_greatest_kernel(const float *scores, int32_t count);
 
+enum { SPARE_PLACES = 16 };
+
 /* A search for the places where the score reaches the bar. The scores and the marks are
  * padded as a dense row is. */
 typedef struct hopefuls {
     const float *scores;
     float bar;
-    int32_t *places; /* has room for 16 more than are wanted */
+    int32_t *places; /* has room for SPARE_PLACES more than are wanted */
     int32_t wanted;
     int32_t count;
     const uint8_t *is_blocked; /* optional: marks the places to pass over */

@@ -7,7 +7,7 @@
 static void offer_range(const selection *rules, const float *scores, const float *only_nan,
                         int32_t first, int32_t end, best *kept) {
     while (first < end) {
-        int32_t places[FOUND_AT_ONCE + 16];
+        int32_t places[FOUND_AT_ONCE + SPARE_PLACES];
         /* Of equal scores the earlier is better, so reaching the bar is not enough. */
         hopefuls found = {scores, nextafterf(bar_of(kept), INFINITY), places, FOUND_AT_ONCE,
                           .is_blocked = rules->is_blocked};

@@ -30,7 +30,7 @@ static void offer_tile(likeness_scorer *self, sparse_row tile, shortlist *list) 
     }
     likeness_score_some(self, &list->user, tile, &(ranking){scores, bases});
     for (int32_t next = 0; next < tile.count;) {
-        int32_t places[FOUND_AT_ONCE + 16];
+        int32_t places[FOUND_AT_ONCE + SPARE_PLACES];
         hopefuls found = {scores, shortlist_bar(list), places, FOUND_AT_ONCE};
         next = self->shared->kernel->find_hopefuls(&found, next, tile.count);
         for (const int32_t *at = places; at < places + found.count; at++) {

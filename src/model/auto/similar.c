@@ -141,7 +141,7 @@ static void screen_item(const screen *self, int32_t item, float *restrict produc
 
 static void offer_item(screen *self, int32_t item, float *products) {
     const signal_source *source = &self->scorer->shared->source;
-    int32_t askers[MOST_SHORTLISTS + 16];
+    int32_t askers[MOST_SHORTLISTS + SPARE_PLACES];
     hopefuls found = {products, -SLACK, askers, MOST_SHORTLISTS};
     screen_item(self, item, products);
     source->kernel->find_hopefuls(&found, 0, self->products.columns);

@@ -3,38 +3,52 @@
 #include <math.h>
 
 enum { POOL_FOR_EACH = 10, LEAST_POOL = 100 };
-enum { MOST_KEPT = 16 << 20 }; /* likenesses, for each thread */
+enum { MOST_KEPT = 32 << 20 }; /* likenesses */
 
 int64_t diversity_pool(int64_t length) {
     return MAX(POOL_FOR_EACH * MIN(length, INT32_MAX), LEAST_POOL);
 }
 
-thaw_status diversifier_begin(thaw_context *context, arena *memory, const likeness *items,
-                              const thaw_list_request *request, diversifier *self) {
-    int64_t count = items->view->extended->items.count;
-    self->weight = request->diversity;
+thaw_status diversity_open(thaw_context *context, arena *memory, const thaw_view *view,
+                           const thaw_list_request *request, diversity *opened) {
+    int64_t count = view->extended->items.count;
+    opened->weight = request->diversity;
+    if (!view->model->kind->similar_some) {
+        bool is_lone = request->ids.at && request->ids.count == 1;
+        opened->most_rows = is_lone ? 0 : (int32_t)MIN(count, MOST_KEPT / count);
+        ALLOCATE_UNSET(context, memory, opened->rows, opened->most_rows * count);
+        ALLOCATE(context, memory, opened->row_of, count);
+    }
+    return likeness_open(context, view, THAW_ITEMS, INT32_MAX, &opened->items);
+}
+
+thaw_status diversifier_begin(thaw_context *context, arena *memory, diversity *shared,
+                              diversifier *self) {
+    int64_t count = shared->items.view->extended->items.count;
+    self->shared = shared;
     ALLOCATE_UNSET(context, memory, self->nearest, count);
     ALLOCATE_UNSET(context, memory, self->pool_items, count);
     ALLOCATE_UNSET(context, memory, self->likenesses.score, count);
     ALLOCATE_UNSET(context, memory, self->likenesses.basis, count);
-    if (!items->view->model->kind->similar_some) {
-        bool is_lone = request->ids.at && request->ids.count == 1;
-        self->last_row = is_lone ? 0 : (int32_t)MIN(count, MOST_KEPT / count);
-        ALLOCATE_UNSET(context, memory, self->rows, (self->last_row + 1) * count);
-        ALLOCATE(context, memory, self->row_of, count);
-    }
-    return likeness_begin(context, memory, items, &self->compare);
+    ALLOCATE_UNSET(context, memory, self->own_row, shared->row_of ? count : 0);
+    return likeness_begin(context, memory, &shared->items, &self->compare);
 }
 
+/* A thread does not wait for a row that another is making. */
 static const float *likeness_to_all(diversifier *self, const profile *item) {
-    int64_t count = self->compare.shared->view->extended->items.count;
-    if (self->row_of[item->index]) {
-        return self->rows + (self->row_of[item->index] - 1) * count;
+    diversity *shared = self->shared;
+    int64_t count = shared->items.view->extended->items.count;
+    int kept = 0;
+    bool is_first = atomic_compare_exchange_strong(&shared->row_of[item->index], &kept, -1);
+    if (kept > 0) {
+        return shared->rows + (kept - 1) * count;
     }
-    ranking row = {self->rows + self->rows_used * count, self->likenesses.basis};
+    int place = is_first ? atomic_fetch_add(&shared->rows_taken, 1) : shared->most_rows;
+    bool keeps = place < shared->most_rows;
+    ranking row = {keeps ? shared->rows + place * count : self->own_row, self->likenesses.basis};
     likeness_score(&self->compare, item, &row);
-    if (self->rows_used < self->last_row) {
-        self->row_of[item->index] = ++self->rows_used;
+    if (keeps) {
+        atomic_store(&shared->row_of[item->index], place + 1);
     }
     return row.score;
 }
@@ -73,7 +87,8 @@ static void compare_with_choice(diversifier *self, const list_entry *pool, int32
 }
 
 static double value_of(const diversifier *self, const list_entry *pool, int32_t at) {
-    return (1 - self->weight) * pool[at].score - self->weight * self->nearest[at];
+    double weight = self->shared->weight;
+    return (1 - weight) * pool[at].score - weight * self->nearest[at];
 }
 
 void diversify(diversifier *self, list_entry *pool, int32_t count, int32_t length) {
@@ -82,7 +97,7 @@ void diversify(diversifier *self, list_entry *pool, int32_t count, int32_t lengt
         pool[at].score = 1 - log(1 + at) / log(1 + MIN(count, LEAST_POOL));
         self->nearest[at] = 0;
     }
-    self->uses_rows = self->rows && !has_short_histories(self, pool, count);
+    self->uses_rows = self->shared->row_of && !has_short_histories(self, pool, count);
     for (int32_t place = 0; place < length; place++) {
         int32_t chosen = place;
         for (int32_t at = place; at < MIN(count, diversity_pool(place + 1)); at++) {

@@ -4,25 +4,35 @@
 #include "query/likeness.h"
 #include "query/select.h"
 
+#include <stdatomic.h>
+
+/* What one call's threads share. A model without `similar_some` compares histories. Where the
+ * pool's are long, it is quicker to compare an item with every other. Lists share their popular
+ * items, so those rows are kept while there is room. */
+typedef struct diversity {
+    likeness items;
+    double weight;
+    float *rows;
+    int32_t most_rows;
+    atomic_int rows_taken;
+    atomic_int *row_of; /* by item: 1 + its row; 0 until a thread takes the item, then -1 */
+} diversity;
+
+THAW_CHECKED thaw_status diversity_open(thaw_context *context, arena *memory, const thaw_view *view,
+                                        const thaw_list_request *request, diversity *opened);
+
 /* One thread's working memory. */
 typedef struct diversifier {
+    diversity *shared;
     likeness_scorer compare;
-    double weight;
     ranking likenesses; /* of the pool to the latest choice */
     int32_t *pool_items;
     float *nearest; /* for each entry of the pool: its likeness to the closest one chosen */
-    /* A model without `similar_some` compares histories. Where the pool's are long, it is quicker
-     * to compare an item with every other. Lists share their popular items, so a call keeps those
-     * rows while there is room. The last row is for the rest. */
     bool uses_rows; /* for this list */
-    float *rows;
-    int32_t last_row;
-    int32_t rows_used;
-    int32_t *row_of; /* by item: 1 + its row, or 0 */
+    float *own_row; /* for an item whose row is not kept */
 } diversifier;
 
-THAW_CHECKED thaw_status diversifier_begin(thaw_context *context, arena *memory,
-                                           const likeness *items, const thaw_list_request *request,
+THAW_CHECKED thaw_status diversifier_begin(thaw_context *context, arena *memory, diversity *shared,
                                            diversifier *self);
 
 /* How many of the best items a diverse list of this length is chosen from. */

@@ -16,7 +16,7 @@ static thaw_status begin(const list_source *source, thaw_context *context, arena
     ALLOCATE(context, memory, self, 1);
     *scorer = self;
     if (source->arrange) {
-        TRY(diversifier_begin(context, memory, source->shared, source->request, &self->variety));
+        TRY(diversifier_begin(context, memory, source->shared, &self->variety));
     }
     return view_scorer(context, memory, source->view, &self->scorer);
 }
@@ -83,7 +83,8 @@ static void explain(const list_source *source, void *scorer, const profile *user
 thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
                            const thaw_list_request *request, thaw_table **lists) {
     const model_kind *kind = view->model->kind;
-    likeness items = {0};
+    SCRATCH(scratch);
+    diversity variety = {0};
     list_source source = {.view = view,
                           .request = request,
                           .asker = THAW_USERS,
@@ -91,7 +92,7 @@ thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
                           .stage = "Recommending",
                           .listed_heading = "item",
                           .takes_diversity = true,
-                          .shared = &items,
+                          .shared = &variety,
                           .begin = begin,
                           .score = score,
                           .score_some = kind->rank || request->explain ? NULL : score_some,
@@ -107,7 +108,7 @@ thaw_status thaw_recommend(thaw_context *context, const thaw_view *view,
     if (request->diversity > 0) {
         source.pool = diversity_pool(MAX(request->length, USUAL_LENGTH));
         source.arrange = arrange;
-        TRY(likeness_open(context, view, THAW_ITEMS, INT32_MAX, &items));
+        TRY(diversity_open(context, &scratch, view, request, &variety));
     }
     return make_lists(context, &source, lists);
 }

@@ -7,6 +7,7 @@ to the million. 100 takes 15 GB of disk.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -30,9 +31,9 @@ cpu, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
 print(json.dumps([time.perf_counter() - start, cpu, megabytes, output]))
 """
 PEER_READS = """
-import sys, numpy, pandas, scipy.sparse
-events = pandas.read_csv(sys.argv[1], dtype="category")
-places = [events[side].cat.codes for side in ("user", "item")]
+import sys, numpy, pyarrow.csv, scipy.sparse
+events = pyarrow.csv.read_csv(sys.argv[1])
+places = [ids.dictionary_encode().combine_chunks().indices.to_numpy() for ids in events.columns]
 matrix = scipy.sparse.csr_matrix((numpy.ones(len(events), "f4"), places))
 scipy.sparse.save_npz(sys.argv[2], matrix, compressed=False)
 """
@@ -76,8 +77,16 @@ def data_of(folder: Path, size: int) -> Path:
     return generate(folder, size * MILLION, size * 20_000, size * 2_000)
 
 
+def unused_model(folder: Path) -> Path:
+    """Replacing a large one, or waiting for other files to reach the disk, would be timed."""
+    path = folder / "model.thaw"
+    path.unlink(missing_ok=True)
+    os.sync()
+    return path
+
+
 def race_train(folder: Path, size: int, name: str) -> Row:
-    data, model = data_of(folder, size), folder / "model.thaw"
+    data, model = data_of(folder, size), unused_model(folder)
     inputs = [data / "ratings.csv", "--users", data / "users.csv", "--items", data / "items.csv"]
     training = cost_of(THAW, "train", *inputs, "--model", name, "-o", model, "--quiet")
     answer = cost_of(THAW, "recommend", model, "--user", "u7")
@@ -99,7 +108,7 @@ def race_ials(folder: Path, size: int) -> Row:
     with events.open("w") as file:
         ratings = data_of(folder, size) / "ratings.csv"
         subprocess.run(["cut", "-d,", "-f1,2", ratings], stdout=file, check=True)
-    ours = cost_of(THAW, "train", events, "--model", "ials", "-o", folder / "model.thaw", "--quiet")
+    ours = cost_of(THAW, "train", events, "--model", "ials", "-o", unused_model(folder), "--quiet")
     reading = cost_of(sys.executable, "-c", PEER_READS, events, matrix)
     fitting = cost_of(sys.executable, "-c", PEER_FITS, matrix)
     theirs = float(fitting.output)
@@ -143,7 +152,7 @@ def main() -> None:
             print_table(["Model", "Million ratings", *costs, "Its peak (MB)"], rows)
         if "ials" in chosen.races:
             times = ["thaw (s)", "implicit (s)", "implicit / thaw", "In CPU time"]
-            peaks = ["thaw (MB)", "implicit (MB)", "pandas's reading (MB)"]
+            peaks = ["thaw (MB)", "implicit (MB)", "Arrow, making the matrix (MB)"]
             print_table(
                 ["Million events", *times, *peaks],
                 (race_ials(folder, size) for size in chosen.sizes),

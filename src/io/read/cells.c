@@ -43,25 +43,25 @@ thaw_status write_text(cell_writer *cells, const char *text, int64_t size) {
 }
 
 thaw_status write_decimal(cell_writer *cells, bool is_negative, uint64_t digits, int decimals) {
-    char space[2 * LONGEST_NUMBER];
-    char *end = space + LONGEST_NUMBER;
-    char *first = end;
     for (; decimals > 0 && digits % 10 == 0; decimals--) {
         digits /= 10;
     }
-    for (int place = 0; place <= decimals || digits > 0; place++) {
+    int places = 1;
+    for (uint64_t rest = digits; rest >= 10; rest /= 10) {
+        places++;
+    }
+    places = MAX(places, decimals + 1);
+    TRY(make_room(cells, LONGEST_NUMBER));
+    cells->bytes[cells->size] = '-'; /* or else a digit replaces it */
+    cells->size += is_negative + places + (decimals > 0);
+    char *next = cells->bytes + cells->size;
+    for (int place = 0; place < places; place++) {
         if (place == decimals && place > 0) {
-            *--first = '.';
+            *--next = '.';
         }
-        *--first = (char)('0' + digits % 10);
+        *--next = (char)('0' + digits % 10);
         digits /= 10;
     }
-    if (is_negative) {
-        *--first = '-';
-    }
-    TRY(make_room(cells, LONGEST_NUMBER));
-    memcpy(cells->bytes + cells->size, first, LONGEST_NUMBER); /* a fixed size copies fastest */
-    cells->size += end - first;
     return THAW_OK;
 }
 

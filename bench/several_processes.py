@@ -1,8 +1,9 @@
 """thaw-mpi beside thaw, on the synthetic data of synthetic.c: speed, memory and traffic.
 
-Every process has one thread. A size is in millions of ratings, as in scale.py. Traffic, and
-the speed of `bayes` and `auto`, are measured on one million. `csrnet` gets half the size of
-MovieLens-100k, and a fixed number of epochs, since its two runs might stop early at different ones.
+Every process has one thread. A size is in millions of ratings, as in scale.py, and traffic is
+measured on one. `bayes` and `auto` get a tenth of the size. At size 10 `csrnet` gets half of
+MovieLens-100k's ratings, users and items. Its epochs are fixed, since two runs might stop early at
+different ones.
 """
 
 import argparse
@@ -66,19 +67,15 @@ def cost_on(ranks: int, words: Sequence[object]) -> Cost:
 
 
 def race_speed(folder: Path, size: int, job: str, repeats: int) -> Row:
-    size = 1 if job in ("bayes", "auto") else size
-    is_small = job == "csrnet"
-    data = generate(folder, 50_000, 500, 850) if is_small else data_of(folder, size)
+    if job == "csrnet":
+        millions, data = size / 200, generate(folder, size * 5_000, size * 50, size * 85)
+    else:
+        size = max(size // 10, 1) if job in ("bayes", "auto") else size
+        millions, data = size, data_of(folder, size)
     words = words_of(job, data)
     rounds = [[cost_on(ranks, words).seconds for ranks in (1, 2)] for _ in range(repeats)]
     one, two = map(statistics.median, zip(*rounds, strict=True))
-    return [
-        f"`{job}`",
-        "0.05" if is_small else str(size),
-        f"{one:.1f}",
-        f"{two:.1f}",
-        f"{one / two:.2f}",
-    ]
+    return [f"`{job}`", f"{millions:g}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"]
 
 
 def measure_memory(folder: Path, size: int, ranks: int) -> Row:

@@ -35,6 +35,35 @@ static const char *written(const cell *rows, int count, thaw_format format) {
     return text;
 }
 
+static char *written_by(int threads, const thaw_table *table, thaw_format format) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    assert_ok(thaw_table_write(&(thaw_context){.threads = threads}, table, format, stream));
+    fclose(stream);
+    return text;
+}
+
+static void threads_write_a_long_table_as_one_does(void **state) {
+    enum { ROWS = 140001 };
+    static const char *const ids[] = {"b7", "a,b", "=1+1", "say \"\u00e9\"", ""};
+    cell *rows = calloc(ROWS, sizeof *rows);
+    for (int row = 0; row < ROWS; row++) {
+        rows[row] = (cell){ids[row % COUNT_OF(ids)], row / 8.0};
+    }
+    thaw_table *table = make_table(rows, ROWS);
+    for (thaw_format format = THAW_CSV; format <= THAW_ALIGNED; format++) {
+        char *alone = written_by(1, table, format);
+        char *together = written_by(3, table, format);
+        assert_non_null(strstr(alone, "17500"));
+        assert_true(strcmp(alone, together) == 0);
+        free(alone);
+        free(together);
+    }
+    thaw_table_free(table);
+    free(rows);
+}
+
 static void csv_quotes_only_where_needed(void **state) {
     const cell rows[] = {{"007", 4},        {"a,b", -0.5},     {"say \"hi\"", NAN},
                          {"two\nlines", 0}, {" padded", -0.0}, {"", 1000000.25}};
@@ -150,6 +179,7 @@ static void a_cancelled_save_leaves_the_old_file(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_write_a_long_table_as_one_does),
         cmocka_unit_test(csv_quotes_only_where_needed),
         cmocka_unit_test(csv_is_inert_in_a_spreadsheet),
         cmocka_unit_test(numbers_keep_seven_digits_and_six_decimals),

@@ -1,6 +1,7 @@
 /* Tables as CSV, as JSON and as aligned text. */
 #include "base/arena.h"
 #include "base/numbers.h"
+#include "base/parallel.h"
 #include "io/inert.h"
 #include "io/replace.h"
 
@@ -8,9 +9,11 @@
 #include <errno.h>
 #include <jansson.h>
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { ROWS_PER_REPORT = 4096, MOST_DECIMALS = 15, COLUMN_GAP = 2, WIDEST_COLUMN = 48 };
+enum { BLOCK_ROWS = 4096, BLOCKS_AT_ONCE = 32 };
+enum { MOST_DECIMALS = 15, COLUMN_GAP = 2, WIDEST_COLUMN = 48 };
 
 /* A column's place in the aligned form. */
 typedef struct layout {
@@ -22,6 +25,7 @@ typedef struct writer {
     thaw_context *context;
     arena *memory;
     const thaw_table *table;
+    thaw_format format;
     int columns;
     FILE *stream;
     bool terminal;
@@ -29,6 +33,13 @@ typedef struct writer {
     char *quoted; /* a cell with its quotes */
     layout *layouts;
 } writer;
+
+/* For a few bytes this is quicker than fputs. */
+static void put_short(const char *text, FILE *stream) {
+    for (; *text; text++) {
+        putc_unlocked(*text, stream);
+    }
+}
 
 /* ---- Numbers ---- */
 
@@ -81,7 +92,7 @@ static void put_number(const writer *out, int64_t row, int column, const char *u
     double number = thaw_table_number(out->table, row, column);
     bool whole = thaw_table_type(out->table, column) == THAW_INTEGER;
     number_text shown = format_fixed(number, whole ? 0 : decimals_for(fabs(number), 7), true);
-    fputs_unlocked(shown.text[0] ? shown.text : undefined, out->stream);
+    put_short(shown.text[0] ? shown.text : undefined, out->stream);
 }
 
 /* ---- CSV and JSON ---- */
@@ -107,7 +118,19 @@ static bool needs_quotes(const writer *out, const char *text, size_t size) {
     return strpbrk(text, ",\"\r\n;\t") || text[0] == ' ' || text[size - 1] == ' ';
 }
 
+/* As most ids are: nothing but ASCII's letters and digits. */
+static bool is_word(const char *text) {
+    while (is_digit(*text) || (unsigned)((*text | ' ') - 'a') < 26) {
+        text++;
+    }
+    return !*text;
+}
+
 static thaw_status put_csv_text(writer *out, const char *text) {
+    if (*text && is_word(text)) {
+        put_short(text, out->stream);
+        return THAW_OK;
+    }
     size_t size = strlen(text);
     if (needs_apostrophe(text)) {
         RESERVE(out->context, out->memory, out->inert, (int64_t)size + 2);
@@ -238,22 +261,69 @@ static thaw_status put_aligned_row(writer *out, int64_t row) {
 
 /* ---- Whole tables ---- */
 
-static thaw_status put_rows(writer *out, thaw_format format) {
+static thaw_status put_range(writer *out, int64_t first, int64_t end) {
     static thaw_status (*const put_row[])(writer *, int64_t) = {
         [THAW_CSV] = put_csv_row, [THAW_JSON] = put_json_row, [THAW_ALIGNED] = put_aligned_row};
-    if ((unsigned)format >= (unsigned)COUNT_OF(put_row)) {
-        return FAIL(out->context, THAW_BAD_ARGUMENT, "unknown table format %d", (int)format);
+    for (int64_t row = first; row < end && !ferror_unlocked(out->stream); row++) {
+        TRY(put_row[out->format](out, row));
+    }
+    return THAW_OK;
+}
+
+/* Rows that threads write to memory, a block each. */
+typedef struct drafts {
+    const writer *out;
+    int64_t first;
+    char *bytes[BLOCKS_AT_ONCE];
+    size_t sizes[BLOCKS_AT_ONCE];
+} drafts;
+
+static thaw_status draft_block(void *shared, worker *self, int64_t first, int64_t end) {
+    drafts *job = shared;
+    writer own = *job->out;
+    own.context = self->context;
+    own.memory = &self->memory;
+    own.inert = own.quoted = NULL;
+    own.stream = open_memstream(&job->bytes[first / BLOCK_ROWS], &job->sizes[first / BLOCK_ROWS]);
+    thaw_status status =
+        own.stream ? put_range(&own, job->first + first, job->first + end) : THAW_OK;
+    if (!own.stream || (ferror(own.stream) | fclose(own.stream))) {
+        return FAIL(self->context, THAW_NO_MEMORY, "out of memory");
+    }
+    return status;
+}
+
+static thaw_status put_drafted(const writer *out, int64_t first, int64_t end) {
+    drafts job = {out, first};
+    thaw_status status = parallel_run(out->context, &(parallel_loop){.count = end - first,
+                                                                     .grain = BLOCK_ROWS,
+                                                                     .shared = &job,
+                                                                     .body = draft_block});
+    for (int block = 0; block < BLOCKS_AT_ONCE; block++) {
+        if (status == THAW_OK && job.bytes[block] && !ferror_unlocked(out->stream)) {
+            fwrite_unlocked(job.bytes[block], 1, job.sizes[block], out->stream);
+        }
+        free(job.bytes[block]);
+    }
+    return status;
+}
+
+static thaw_status put_rows(writer *out) {
+    if ((unsigned)out->format > THAW_ALIGNED) {
+        return FAIL(out->context, THAW_BAD_ARGUMENT, "unknown table format %d", (int)out->format);
     }
     ALLOCATE(out->context, out->memory, out->layouts, out->columns);
-    for (int column = 0; format == THAW_ALIGNED && column < out->columns; column++) {
+    for (int column = 0; out->format == THAW_ALIGNED && column < out->columns; column++) {
         out->layouts[column] = measure_column(out->table, column);
     }
     int64_t rows = thaw_table_rows(out->table);
-    for (int64_t row = -1; row < rows && !ferror_unlocked(out->stream); row++) {
-        if (row % ROWS_PER_REPORT == 0) {
-            TRY(report_progress(out->context, "Writing", row, rows));
-        }
-        TRY(put_row[format](out, row));
+    bool is_shared = rows > BLOCK_ROWS && thread_count(out->context) > 1;
+    int64_t step = is_shared ? BLOCKS_AT_ONCE * BLOCK_ROWS : BLOCK_ROWS;
+    TRY(put_range(out, -1, 0));
+    for (int64_t first = 0; first < rows && !ferror_unlocked(out->stream); first += step) {
+        int64_t end = MIN(first + step, rows);
+        TRY(report_progress(out->context, "Writing", first, rows));
+        TRY(is_shared ? put_drafted(out, first, end) : put_range(out, first, end));
     }
     if (ferror_unlocked(out->stream) || fflush(out->stream) != 0) {
         return FAIL(out->context, THAW_FILE_ERROR, "cannot write the table: %s", strerror(errno));
@@ -265,9 +335,9 @@ thaw_status thaw_table_write(thaw_context *context, const thaw_table *table, tha
                              FILE *stream) {
     SCRATCH(memory);
     writer out = {
-        context, &memory, table, thaw_table_columns(table), stream, isatty(fileno(stream))};
+        context, &memory, table, format, thaw_table_columns(table), stream, isatty(fileno(stream))};
     flockfile(stream);
-    thaw_status status = put_rows(&out, format);
+    thaw_status status = put_rows(&out);
     funlockfile(stream);
     return status;
 }

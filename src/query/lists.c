@@ -28,7 +28,9 @@ typedef struct listing {
     /* `length` places for each asker: */
     list_entry *entries;
     explanation *explanations; /* NULL unless asked for */
+    /* One for each asker: */
     int32_t *lengths;
+    bool *is_newcomer;
 } listing;
 
 typedef struct list_space {
@@ -141,6 +143,7 @@ static thaw_status fill_lists(void *shared, worker *self, int64_t first, int64_t
         const shortlist *found = &space->block[list - first];
         int32_t count = fill_pool(job, space, found);
         job->lengths[list] = MIN(count, job->length);
+        job->is_newcomer[list] = found->user.is_newcomer;
         if (source->arrange) {
             source->arrange(space->scorer, space->pool, count, job->lengths[list]);
         }
@@ -270,7 +273,6 @@ static thaw_status add_list(thaw_context *context, const listing *job, int64_t l
                             thaw_table *table) {
     SCRATCH(scratch);
     const list_source *source = job->source;
-    bool is_newcomer = view_profile(source->view, source->asker, job->ids[list]).is_newcomer;
     for (int32_t place = 0; place < job->lengths[list]; place++) {
         int64_t at = list * job->length + place;
         list_entry entry = job->entries[at];
@@ -283,7 +285,7 @@ static thaw_status add_list(thaw_context *context, const listing *job, int64_t l
                             {view_id(source->view, source->listed, entry.index)},
                             {.number = entry.score},
                             {basis_name(entry.basis)},
-                            {is_newcomer ? "yes" : "no"},
+                            {job->is_newcomer[list] ? "yes" : "no"},
                             {title_of(job, source->listed, entry.index)},
                             {why}};
         TRY(table_add_row(context, table, row));
@@ -336,6 +338,7 @@ thaw_status make_lists(thaw_context *context, const list_source *source, thaw_ta
     }
     ALLOCATE(context, &scratch, job.entries, places);
     ALLOCATE(context, &scratch, job.lengths, job.count);
+    ALLOCATE(context, &scratch, job.is_newcomer, job.count);
     if (source->request->explain) {
         ALLOCATE(context, &scratch, job.explanations, places);
     }

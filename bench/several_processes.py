@@ -20,7 +20,7 @@ from scale import MILLION, Cost, Row, cost_of, data_of, generate
 THAW_MPI = THAW.with_name("thaw-mpi")
 PARTS = ["speed", "memory", "traffic"]
 FACTOR_MODELS = ["mf", "ials", "bayes"]
-JOBS = [*FACTOR_MODELS, "auto", "csrnet", "similarity", "recommend"]
+JOBS = [*FACTOR_MODELS, "auto", "csrnet", "similarity", "recommend-mf", "recommend-auto"]
 RANKS = [1, 2, 4]
 EPOCHS = 6
 QUIETLY = ["--threads", "1", "--quiet"]
@@ -54,9 +54,10 @@ def words_of(job: str, data: Path) -> Sequence[object]:
     output = ["-o", data / "output.csv"]
     if job == "similarity":
         return [job, data / "ratings.csv", "--between", "items", "--top", 50, *output]
-    if job == "recommend":
-        cost_of(THAW, *training(data, "mf", sweeps=2), "--quiet")
-        return [job, data / "model.thaw", "--all", *output]
+    if job.startswith("recommend-"):
+        model = job.removeprefix("recommend-")
+        cost_of(THAW, *training(data, model, sweeps=2 if model == "mf" else None), "--quiet")
+        return ["recommend", data / "model.thaw", "--all", *output]
     if job == "csrnet":
         return [*training(data, job), "--set", f"epochs={EPOCHS}", "--set", f"patience={EPOCHS}"]
     return training(data, job)

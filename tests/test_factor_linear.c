@@ -1,4 +1,4 @@
-/* EASE against its closed form, and ridge regression on planted maps. */
+/* Inverses, EASE against its closed form, and ridge regression on planted maps. */
 #include "base/numbers.h"
 #include "factor/ease.h"
 #include "factor/regression.h"
@@ -184,8 +184,50 @@ static void ridge_does_not_depend_on_the_threads(void **state) {
     assert_memory_equal(one.at, three.at, (size_t)one.rows * (size_t)one.stride * sizeof *one.at);
 }
 
+/* Positive definite, with the upper triangle spoilt, since it must not be read. */
+static dense random_gram(arena *memory, int32_t size) {
+    random_stream stream = random_open(2, (uint64_t)size);
+    dense gram = {0};
+    assert_ok(dense_allocate(test_context, memory, size, size, &gram));
+    dense_gram(&(thaw_context){.threads = 1}, random_dense(memory, &stream, 2 * size, size), gram);
+    for (int32_t row = 0; row < size; row++) {
+        for (int32_t column = row + 1; column < size; column++) {
+            dense_row(gram, row)[column] = 1e6F;
+        }
+    }
+    return gram;
+}
+
+static void an_inverse_is_right_on_any_number_of_tiles_and_threads(void **state) {
+    static const int32_t sizes[] = {1, 256, 257, 600};
+    for (const int32_t *size = sizes; size < sizes + COUNT_OF(sizes); size++) {
+        SCRATCH(memory);
+        dense given = random_gram(&memory, *size);
+        dense one = random_gram(&memory, *size);
+        dense three = random_gram(&memory, *size);
+        assert_ok(dense_invert(&(thaw_context){.threads = 1}, one));
+        assert_ok(dense_invert(&(thaw_context){.threads = 3}, three));
+        assert_memory_equal(one.at, three.at, (size_t)*size * (size_t)one.stride * sizeof *one.at);
+        dense_mirror(given);
+        for (int32_t a = 0; a < *size; a += 7) {
+            for (int32_t b = 0; b < *size; b++) {
+                assert_near(dot(dense_row(given, a), dense_row(one, b), *size), a == b, 1e-4);
+            }
+        }
+    }
+}
+
+static void a_matrix_that_is_not_positive_has_no_inverse(void **state) {
+    SCRATCH(memory);
+    dense gram = random_gram(&memory, 300);
+    dense_row(gram, 299)[299] = 1;
+    assert_fails(dense_invert(test_context, gram), THAW_BAD_INPUT, "no stable solution");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_inverse_is_right_on_any_number_of_tiles_and_threads),
+        cmocka_unit_test(a_matrix_that_is_not_positive_has_no_inverse),
         cmocka_unit_test(ease_among_items_is_the_closed_form),
         cmocka_unit_test(ease_among_users_is_the_closed_form),
         cmocka_unit_test(ease_keeps_the_strongest_weights_of_a_large_catalogue),

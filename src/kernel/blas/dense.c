@@ -1,34 +1,14 @@
 #include "kernel/blas/dense.h"
 
 #include "base/numbers.h"
-#include "base/parallel.h"
+#include "kernel/blas/calls.h"
 
 #include <cblas.h>
 #include <lapack.h>
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
 enum { TILE = 32 };
-
-static void restore_threads(const int *threads) {
-    omp_set_num_threads(*threads);
-}
-
-/* OpenBLAS's threads wait for one another at every step, which on a busy machine costs far more
- * than they save on a few milliseconds' work. */
-static const double LEAST_THREADED = 1e9;
-
-static int swap_threads(const thaw_context *context, double operations) {
-    int before = omp_get_max_threads();
-    omp_set_num_threads(operations < LEAST_THREADED ? 1 : thread_count(context));
-    return before;
-}
-
-/* OpenBLAS's OpenMP build takes its thread count from the calling thread's setting. */
-#define USE_THREADS_OF(context, operations)                                                        \
-    __attribute__((cleanup(restore_threads), unused)) const int threads =                          \
-        swap_threads(context, operations)
 
 thaw_status dense_allocate(thaw_context *context, arena *memory, int32_t rows, int32_t columns,
                            dense *matrix) {
@@ -58,7 +38,7 @@ void dense_multiply(const thaw_context *context, product terms, dense result) {
                 result.stride);
 }
 
-static void mirror_lower(dense matrix) {
+void dense_mirror(dense matrix) {
     for (int32_t first = 0; first < matrix.rows; first += TILE) {
         for (int32_t row = first; row < matrix.rows; row++) {
             for (int32_t column = first; column < MIN(first + TILE, row); column++) {
@@ -72,24 +52,7 @@ void dense_gram(const thaw_context *context, dense matrix, dense result) {
     USE_THREADS_OF(context, matrix.rows * pow(matrix.columns, 2));
     cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, matrix.columns, matrix.rows, 1, matrix.at,
                 matrix.stride, 0, result.at, result.stride);
-    mirror_lower(result);
-}
-
-static thaw_status check_lapack(thaw_context *context, int outcome) {
-    return outcome == 0 ? THAW_OK
-                        : FAIL(context, THAW_BAD_INPUT,
-                               "a linear system has no stable solution; try more regularisation");
-}
-
-/* LAPACK is column-major, so its upper triangle is our lower one. */
-thaw_status dense_invert(thaw_context *context, dense matrix) {
-    USE_THREADS_OF(context, pow(matrix.rows, 3));
-    int outcome = 0;
-    LAPACK_spotrf("U", &matrix.rows, matrix.at, &matrix.stride, &outcome);
-    TRY(check_lapack(context, outcome));
-    LAPACK_spotri("U", &matrix.rows, matrix.at, &matrix.stride, &outcome);
-    mirror_lower(matrix);
-    return check_lapack(context, outcome);
+    dense_mirror(result);
 }
 
 thaw_status dense_eigen(thaw_context *context, dense matrix, float *values) {

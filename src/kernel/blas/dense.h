@@ -39,6 +39,9 @@ void dense_copy(dense from, dense to);
 /* `to` has room for the transpose, and does not overlap `from`. */
 void dense_transpose(dense from, dense to);
 
+/* Copies the lower triangle to the upper. */
+void dense_mirror(dense matrix);
+
 /* result = scale * a * b + keep * result, with either factor transposed. A scale of 0 means 1. */
 typedef struct product {
     dense a;
@@ -54,7 +57,8 @@ void dense_multiply(const thaw_context *context, product terms, dense result);
 /* result = the transpose of `matrix` times itself, both triangles. */
 void dense_gram(const thaw_context *context, dense matrix, dense result);
 
-/* Overwrites a symmetric positive definite matrix, and fails if it is not one. */
+/* Overwrites a symmetric positive definite matrix, of which it reads the lower triangle, and fails
+ * if it is not one. */
 THAW_CHECKED thaw_status dense_invert(thaw_context *context, dense matrix);
 
 /* Replaces a symmetric matrix by its eigenvectors, one to a row, in order of rising value. */

@@ -70,6 +70,7 @@ def visits(draw: random.Random, user: str, products: list[Product]) -> list[tupl
 def write_shop(folder: Path, customers: int = 3000, seed: int = 0) -> None:
     draw = random.Random(seed)
     products = make_products(draw, customers // 3)
+    folder.mkdir(parents=True, exist_ok=True)
     with (folder / "items.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["item", "category", "brand", "price", "listed"])

@@ -294,3 +294,18 @@ def test_sigterm_finishes_the_requests_in_flight(start):
         assert connection.getresponse().status == 200
     server.stop()
     assert start().totals()["like", "ann", "b1"] == 1
+
+
+def test_sigterm_amid_new_connections_is_a_clean_stop(start):
+    def knock(server):
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            while True:
+                server.send("GET", "/api/status")
+
+    for _ in range(10):
+        server = start()
+        with ThreadPoolExecutor(4) as pool:
+            pool.map(knock, [server] * 4)
+            time.sleep(0.02)
+            server.stop()
+        assert server.log().endswith("stopping\n")

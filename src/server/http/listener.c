@@ -4,6 +4,7 @@
 #include "server/http/guard.h"
 #include "server/store/moments.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -165,9 +166,12 @@ bool listener_start(task *work, listener *self, int socket) {
     for (lane_id id = LANE_SLOW; id < LANES; id++) {
         NEED(lane_open(work, self->lanes, id, self->engine));
     }
+    self->socket = socket;
+    int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0); /* the daemon closes it */
+    NEED(copy >= 0 || FAIL(work, BROKEN, "cannot start to serve: too many open files"));
     self->daemon = MHD_start_daemon(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO, 0, NULL, NULL,
-        advance, self, MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_THREAD_POOL_SIZE,
+        advance, self, MHD_OPTION_LISTEN_SOCKET, copy, MHD_OPTION_THREAD_POOL_SIZE,
         (unsigned)self->threads, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)(MOST_CONNECTIONS + SPARE_CONNECTIONS), MHD_OPTION_CONNECTION_TIMEOUT,
         (unsigned)self->timeout, MHD_OPTION_NOTIFY_CONNECTION, count_connection, self,
@@ -176,10 +180,11 @@ bool listener_start(task *work, listener *self, int socket) {
     return self->daemon || FAIL(work, BROKEN, "cannot start to serve");
 }
 
+/* MHD_quiesce_daemon races with the threads that use epoll, and then aborts the process. */
 void listener_stop(listener *self) {
     self->engine->is_stopping = true;
     if (self->daemon) {
-        shutdown(MHD_quiesce_daemon(self->daemon), SHUT_RDWR);
+        shutdown(self->socket, SHUT_RDWR);
     }
     for (double end = steady_now() + self->timeout; self->in_flight > 0 && steady_now() < end;) {
         usleep(1000);

@@ -11,6 +11,7 @@ typedef struct listener {
     int timeout; /* seconds */
 
     struct MHD_Daemon *daemon;
+    int socket;
     lane lanes[LANES];
     atomic_int connections;
     atomic_int in_flight;

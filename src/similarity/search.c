@@ -2,13 +2,17 @@
 #include "similarity/choose.h"
 #include "similarity/index.h"
 
+static float least_score(const search *index) {
+    return index->options.wants_positive ? 0 : -INFINITY;
+}
+
 void sweep_rows(searcher *self, int32_t limit, int32_t except, int32_t wanted) {
     const search *index = self->index;
     self->wanted = wanted;
     if (self->query.count >= index->options.min_overlap && !is_omitted(index, self->query.whole)) {
         (is_matter_of_counts(self) ? sweep_by_counts : index->family->sweep)(self, limit);
     }
-    float least = index->options.wants_positive ? 0 : -INFINITY;
+    float least = least_score(index);
     int32_t kept = 0;
     for (int32_t at = 0; at < self->found; at++) {
         scored next = self->candidates[at];
@@ -98,9 +102,7 @@ void search_some(searcher *self, sparse_row query, sparse_row rows, float *score
     for (int32_t at = 0; at < rows.count; at++) {
         if (rows.index[at] < index->rows.rows) {
             scored pair = search_next_pair(self, rows.index[at]);
-            if (pair.note >= index->least_overlap && pair.score > index->options.wants_positive
-                    ? 0
-                    : -INFINITY) {
+            if (pair.note >= index->least_overlap && pair.score > least_score(index)) {
                 scores[at] = pair.score;
             }
         }

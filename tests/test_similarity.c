@@ -22,6 +22,17 @@ typedef struct trial {
     neighbours lists[MOST_BUILDS];
 } trial;
 
+/* A chosen row gets its pair's score if it may be a neighbour, and otherwise is left alone. */
+static void check_chosen(const trial *test, sparse_row query, int32_t row, oracle_answer truth) {
+    float score = NAN;
+    search_some(test->searchers[0], query, (sparse_row){1, &row}, &score);
+    if (truth.overlap < test->options.min_overlap) {
+        assert_true(isnan(score));
+    } else if (truth.overlap >= 4 && truth.similarity > 1e-3) {
+        check_answer((scored){score, row, truth.overlap}, truth);
+    }
+}
+
 static void check_query(const trial *test, sparse_row query, int32_t own_row) {
     int32_t rows = test->matrix.rows;
     oracle_answer *truth = calloc((size_t)rows, sizeof *truth);
@@ -29,6 +40,7 @@ static void check_query(const trial *test, sparse_row query, int32_t own_row) {
     for (int32_t row = 0; row < rows; row++) {
         truth[row] = oracle_compare(&test->matrix, &test->options, query, row);
         check_answer(search_pair(test->searchers[row % test->builds], query, row), truth[row]);
+        check_chosen(test, query, row, truth[row]);
         if (row == own_row || truth[row].overlap < test->options.min_overlap) {
             truth[row].similarity = NAN;
         }

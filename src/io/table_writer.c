@@ -285,12 +285,13 @@ static thaw_status draft_block(void *shared, worker *self, int64_t first, int64_
     own.memory = &self->memory;
     own.inert = own.quoted = NULL;
     own.stream = open_memstream(&job->bytes[first / BLOCK_ROWS], &job->sizes[first / BLOCK_ROWS]);
-    thaw_status status =
-        own.stream ? put_range(&own, job->first + first, job->first + end) : THAW_OK;
-    if (!own.stream || (ferror(own.stream) | fclose(own.stream))) {
+    if (!own.stream) {
         return FAIL(self->context, THAW_NO_MEMORY, "out of memory");
     }
-    return status;
+    thaw_status status = put_range(&own, job->first + first, job->first + end);
+    bool is_whole = !ferror(own.stream);
+    is_whole &= fclose(own.stream) == 0;
+    return is_whole ? status : FAIL(self->context, THAW_NO_MEMORY, "out of memory");
 }
 
 static thaw_status put_drafted(const writer *out, int64_t first, int64_t end) {

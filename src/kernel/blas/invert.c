@@ -3,7 +3,7 @@
  * from all else. Once every one is swept, the matrix is minus its inverse.
  *
  * That is as much work as LAPACK's, whose threads meet thousands of times. On a busy machine those
- * meetings made it twenty times as slow. */
+ * meetings can take many times as long as the work. */
 #include "base/numbers.h"
 #include "kernel/blas/calls.h"
 #include "kernel/blas/dense.h"
